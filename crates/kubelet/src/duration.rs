@@ -1,0 +1,71 @@
+//! Durations as Go's `time.ParseDuration` reads them.
+
+pub(crate) const MILLISECOND: i64 = 1_000_000;
+pub(crate) const SECOND: i64 = 1_000 * MILLISECOND;
+pub(crate) const MINUTE: i64 = 60 * SECOND;
+
+/// Nanoseconds.
+pub(crate) fn parse(text: &str) -> Option<i64> {
+    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if rest == "0" {
+        return Some(0);
+    }
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let mut total: i64 = 0;
+    loop {
+        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
+        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        total = total.checked_add(scaled(number, nanoseconds_in(unit)?)?)?;
+        rest = after;
+        if rest.is_empty() {
+            return Some(if text.starts_with('-') { -total } else { total });
+        }
+    }
+}
+
+fn nanoseconds_in(unit: &str) -> Option<i64> {
+    Some(match unit {
+        "ns" => 1,
+        "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
+        "ms" => MILLISECOND,
+        "s" => SECOND,
+        "m" => MINUTE,
+        "h" => 60 * MINUTE,
+        _ => return None,
+    })
+}
+
+fn scaled(number: &str, unit: i64) -> Option<i64> {
+    number.parse::<f64>().ok()?;
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let whole: i64 = format!("0{whole}").parse().ok()?;
+    let fraction: f64 = format!("0.{fraction}").parse().ok()?;
+    whole.checked_mul(unit)?.checked_add((fraction * unit as f64).round() as i64)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn what_go_refuses_is_refused() {
+        for text in ["", "5", "1M", "1d", "s", ".s", "1m 30s", "1.2.3s", "9999999h"] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+        assert_eq!(parse("0"), Some(0));
+        assert_eq!(parse("-.1s"), Some(-100 * MILLISECOND));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn parts_add_up(minutes in 0..9999_i64, seconds in 0..99_i64, millis in 0..1000_i64) {
+            let expected = minutes * MINUTE + seconds * SECOND + millis * MILLISECOND;
+            prop_assert_eq!(parse(&format!("{minutes}m{seconds}.{millis:03}s")), Some(expected));
+        }
+    }
+}

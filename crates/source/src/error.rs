@@ -1,0 +1,50 @@
+use std::io;
+use std::path::PathBuf;
+
+use crate::Span;
+
+/// Why an input gave no text.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("no such file or folder")]
+    Missing,
+    #[error("it is empty")]
+    Empty,
+    #[error("it is a binary file, not text")]
+    Binary,
+    #[error("it is {0}; unpack it first")]
+    Packed(&'static str),
+    #[error("it is larger than the limit of {} MiB", crate::MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("{0}")]
+    Io(io::Error),
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::Missing,
+            _ => Self::Io(error),
+        }
+    }
+}
+
+/// An input that a command did not use, and why.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unread {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl Unread {
+    pub fn new(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
+        Self { path: path.into(), reason: reason.to_string() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+}

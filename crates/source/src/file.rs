@@ -1,0 +1,111 @@
+//! Text held in memory, and places in it.
+
+use std::ops::{Index, Range};
+use std::path::PathBuf;
+
+use crate::Encoding;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(usize);
+
+/// A range of bytes in a file's decoded text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// From the start of this span to the end of `other`.
+    pub fn to(self, other: Span) -> Span {
+        Span { end: other.end.max(self.end), ..self }
+    }
+}
+
+/// Lines and columns count from 1, and columns count characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub id: FileId,
+    /// As the user would type it.
+    pub path: PathBuf,
+    pub text: String,
+    pub encoding: Encoding,
+    line_starts: Vec<usize>,
+}
+
+impl SourceFile {
+    /// Clamps `range` to whole characters of the text, so that every span can be sliced.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        let start = self.text.floor_char_boundary(range.start);
+        let end = self.text.ceil_char_boundary(range.end).max(start);
+        Span { file: self.id, start, end }
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let before = self.text.get(self.line_starts[line - 1]..offset).unwrap_or_default();
+        Position { line, column: before.chars().count() + 1 }
+    }
+
+    /// A line without its line end; empty past the end of the file.
+    pub fn line(&self, number: usize) -> &str {
+        let start = number.checked_sub(1).and_then(|index| self.line_starts.get(index));
+        start.and_then(|&start| self.text[start..].lines().next()).unwrap_or_default()
+    }
+}
+
+/// Every file that a run has read.
+#[derive(Debug, Default)]
+pub struct Sources(Vec<SourceFile>);
+
+impl Sources {
+    pub fn add(&mut self, path: impl Into<PathBuf>, text: String, encoding: Encoding) -> FileId {
+        let id = FileId(self.0.len());
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        self.0.push(SourceFile { id, path: path.into(), text, encoding, line_starts });
+        id
+    }
+}
+
+impl Index<FileId> for Sources {
+    type Output = SourceFile;
+
+    fn index(&self, id: FileId) -> &SourceFile {
+        &self.0[id.0]
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn file_of(text: &str) -> SourceFile {
+    let mut sources = Sources::default();
+    sources.add("test", text.to_owned(), Encoding::Utf8);
+    sources.0.remove(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters_and_lines_drop_their_ends() {
+        let file = file_of("a: 1\r\n節点: x\r\n");
+        let offset = file.text.find('x').unwrap();
+        assert_eq!(file.position(offset), Position { line: 2, column: 5 });
+        assert_eq!(file.line(2), "節点: x");
+        assert_eq!(file.line(9), "");
+    }
+
+    #[test]
+    fn a_span_never_splits_a_character_or_passes_the_end() {
+        let span = file_of("é").span(1..9);
+        assert_eq!((span.start, span.end), (0, 2));
+    }
+}

@@ -1,0 +1,20 @@
+//! Bytes to text and trees with positions. Knows nothing of Kubernetes.
+
+mod encoding;
+mod error;
+mod file;
+mod input;
+pub mod json;
+mod lines;
+pub mod printable;
+mod suggest;
+mod tree;
+pub mod yaml;
+
+pub use encoding::Encoding;
+pub use error::{ReadError, SyntaxError, Unread};
+pub use file::{FileId, Position, SourceFile, Sources, Span};
+pub use input::{Input, MAX_FILE_BYTES};
+pub use lines::{Lines, MAX_LINE_BYTES};
+pub use suggest::nearest;
+pub use tree::{Entry, Node, Value};

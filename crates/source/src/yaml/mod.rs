@@ -1,0 +1,192 @@
+//! YAML with spans, typed as Go's YAML 1.1 library types it.
+
+mod scalar;
+
+use std::collections::HashMap;
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
+
+use crate::tree::MAX_DEPTH;
+use crate::{Entry, Node, SourceFile, Span, SyntaxError, Value};
+
+/// How much anchors and aliases may copy in one file, counted in nodes and bytes of text.
+const MAX_ALIASED_SIZE: usize = 1_000_000;
+
+/// The file's documents, parsed one at a time. The first error ends them.
+pub fn documents(file: &SourceFile) -> impl Iterator<Item = Result<Node, SyntaxError>> {
+    let events = Parser::new_from_str(&file.text);
+    let mut builder = Some(Builder { file, events, anchors: HashMap::new(), aliased: 0 });
+    std::iter::from_fn(move || {
+        let document = builder.as_mut()?.document().transpose();
+        if !matches!(document, Some(Ok(_))) {
+            builder = None;
+        }
+        document
+    })
+}
+
+struct Builder<'a> {
+    file: &'a SourceFile,
+    events: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Node>,
+    aliased: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn document(&mut self) -> Result<Option<Node>, SyntaxError> {
+        while let Some((event, _)) = self.event()? {
+            if matches!(event, Event::DocumentStart { .. }) {
+                return self.node(0);
+            }
+        }
+        Ok(None)
+    }
+
+    fn event(&mut self) -> Result<Option<(Event<'a>, Span)>, SyntaxError> {
+        let next = self.events.next().transpose().map_err(|error| self.located(&error))?;
+        Ok(next.map(|(event, span)| (event, self.file.span(span.byte_range().unwrap_or(0..0)))))
+    }
+
+    fn located(&self, error: &ScanError) -> SyntaxError {
+        let at = error.marker().byte_offset().unwrap_or(0);
+        SyntaxError { span: self.file.span(at..at + 1), message: error.info() }
+    }
+
+    /// The next node, or `None` at the end of the enclosing list or map.
+    fn node(&mut self, depth: usize) -> Result<Option<Node>, SyntaxError> {
+        let Some((event, span)) = self.event()? else { return Ok(None) };
+        if depth > MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        let anchor = event.anchor_id();
+        let value = match event {
+            Event::Scalar { value, style, tag, .. } => {
+                match tag.as_ref().and_then(|tag| tag.core_suffix()) {
+                    Some("int" | "float" | "bool" | "null") => scalar::resolve(&value),
+                    None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&value),
+                    _ => Value::String(value.into_owned()),
+                }
+            }
+            Event::SequenceStart { .. } => {
+                let items = std::iter::from_fn(|| self.node(depth + 1).transpose());
+                Value::List(items.collect::<Result<_, _>>()?)
+            }
+            Event::MappingStart { .. } => Value::Map(self.entries(depth + 1)?),
+            Event::Alias { anchor_id, .. } => {
+                let message = "an alias refers to the value that holds it".to_owned();
+                let node = self.anchors.get(&anchor_id).ok_or(SyntaxError { span, message })?;
+                charge(&mut self.aliased, node, depth, span)?;
+                node.value.clone()
+            }
+            _ => return Ok(None),
+        };
+        let node = Node { value, span };
+        if let Some(anchor) = anchor {
+            charge(&mut self.aliased, &node, depth, span)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(Some(node))
+    }
+
+    fn entries(&mut self, depth: usize) -> Result<Vec<Entry>, SyntaxError> {
+        let mut entries = Vec::new();
+        while let Some(key) = self.node(depth)? {
+            let Some(node) = self.node(depth)? else { break };
+            let name = match key.value {
+                Value::String(name) => name,
+                Value::Bool(name) => name.to_string(),
+                Value::Int(name) => name.to_string(),
+                Value::Float(name) => name.to_string(),
+                other => {
+                    let message = format!("a key is {}, not a name", other.describe());
+                    return Err(SyntaxError { span: key.span, message });
+                }
+            };
+            match (name.as_str(), node.value) {
+                ("<<", Value::Map(merged)) => entries.extend(merged),
+                // Of several merged maps the first wins, and here the last entry wins.
+                ("<<", Value::List(maps)) => {
+                    entries.extend(maps.iter().rev().flat_map(|map| map.entries().to_vec()));
+                }
+                (_, value) => {
+                    let node = Node { value, span: node.span };
+                    entries.push(Entry { key: name, key_span: key.span, node });
+                }
+            }
+        }
+        Ok(entries)
+    }
+}
+
+/// Counts a copy of `node`, placed at `depth`, against the limits.
+fn charge(total: &mut usize, node: &Node, depth: usize, at: Span) -> Result<(), SyntaxError> {
+    *total += 1 + node.as_str().map_or(0, str::len);
+    *total += node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
+    if *total > MAX_ALIASED_SIZE {
+        let message = format!("aliases expand past the limit of {MAX_ALIASED_SIZE}");
+        return Err(SyntaxError { span: at, message });
+    }
+    if depth > MAX_DEPTH {
+        return Err(too_deep(at));
+    }
+    let mut children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.node));
+    children.try_for_each(|child| charge(total, child, depth + 1, at))
+}
+
+fn too_deep(span: Span) -> SyntaxError {
+    SyntaxError { span, message: format!("nested more than {MAX_DEPTH} deep") }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::file::file_of;
+
+    fn first(text: &str) -> Result<Node, SyntaxError> {
+        documents(&file_of(text)).next().unwrap()
+    }
+
+    #[test]
+    fn quotes_and_tags_decide_a_scalars_type() {
+        let root = first("a: no\nb: 'no'\nc: !!str 1\n").unwrap();
+        assert_eq!(root.get("a").unwrap().value, Value::Bool(false));
+        assert_eq!(root.get("b").unwrap().as_str(), Some("no"));
+        assert_eq!(root.get("c").unwrap().as_str(), Some("1"));
+    }
+
+    #[test]
+    fn aliases_and_merge_keys_expand() {
+        let root = first("a: &a {x: 1, z: 1}\nb: &b {x: 2}\nc:\n  <<: [*b, *a]\n  z: 3\n").unwrap();
+        let merged = root.get("c").unwrap();
+        assert_eq!(merged.get("x").unwrap().value, Value::Int(2));
+        assert_eq!(merged.get("z").unwrap().value, Value::Int(3));
+    }
+
+    #[test]
+    fn a_broken_document_does_not_cost_the_ones_before_it() {
+        let file = file_of("a: 1\n---\nb: [\n");
+        assert_eq!(documents(&file).map(|doc| doc.is_ok()).collect::<Vec<_>>(), [true, false]);
+    }
+
+    #[test]
+    fn runaway_aliases_meet_the_limit() {
+        let levels = (1..30).map(|n| format!("k{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1));
+        let text = format!("k0: &a0 x\n{}", levels.collect::<String>());
+        assert!(first(&text).unwrap_err().message.contains("limit"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn errors_point_inside_the_text(text in r#"[-a1é:,&*"'{}\[\]|>#!? \t\n\\]{0,40}"#) {
+            let file = file_of(&text);
+            for error in documents(&file).chain([crate::json::parse(&file)]).filter_map(Result::err) {
+                prop_assert!(text.get(error.span.start..error.span.end).is_some());
+            }
+        }
+    }
+}

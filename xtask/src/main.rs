@@ -1,0 +1,33 @@
+//! Development tasks: `cargo xtask --help`.
+
+mod go_types;
+mod kubelet_tables;
+mod sandbox;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Regenerate crates/kubelet/tables from real kubelet binaries (needs root)
+    KubeletTables {
+        #[arg(required = true, value_name = "KUBELET")]
+        kubelets: Vec<PathBuf>,
+    },
+    /// The part of a sandbox that runs inside its namespaces
+    #[command(hide = true)]
+    SandboxInit { kubelet: PathBuf, scratch: PathBuf },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::KubeletTables { kubelets } => {
+            kubelets.iter().try_for_each(|kubelet| kubelet_tables::generate(kubelet))
+        }
+        Task::SandboxInit { kubelet, scratch } => sandbox::init(&kubelet, &scratch),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("xtask runs kubelets, which needs Linux; plain `cargo test` leaves it out");
