@@ -1,1 +1,12 @@
+//! The fault catalog: each fault's text, rule, patterns and symptoms. Does not know how input
+//! is read.
 
+mod catalog;
+mod course;
+mod fault;
+mod shared;
+pub mod signs;
+
+pub use catalog::{all, find, suggest};
+pub use course::Course;
+pub use fault::{Detection, Fault};

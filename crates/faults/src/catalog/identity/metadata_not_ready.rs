@@ -1,0 +1,91 @@
+use poolkeeper_model::evidence::{
+    CallFailure, Confidence, Dossier, Peer, Role, Sign, Suspicion, Wording,
+};
+
+use crate::{Course, Detection, Fault};
+
+pub(crate) static FAULT: Fault = Fault {
+    id: "identity/metadata-not-ready",
+    summary: "A new pod asks the metadata server for credentials before it can answer.",
+    description: "For a pod's first seconds, and longest on a new node, the GKE metadata server \
+        cannot yet answer for it. Google's clients give up within seconds and report that no \
+        credentials were found, so it shows when an autoscaler adds replicas. If a pod that has \
+        run for minutes still fails, a network policy or mesh is in the way instead.",
+    cure: "Retry the first request for credentials in the application, or add an init container \
+        that waits until the metadata server gives a token. No cluster setting prevents the \
+        delay.",
+    platform_cures: &[],
+    confirm: "kubectl exec POD -- curl -sS -o /dev/null -w '%{http_code}' -H 'Metadata-Flavor: \
+        Google' \
+        http://metadata.google.internal/computeMetadata/v1/instance/service-accounts/default/token",
+    rule: None,
+    detection: Some(Detection {
+        signs: &[&UNAVAILABLE, &NO_CREDENTIALS],
+        judge,
+        refines: &[],
+        course: &COURSE,
+    }),
+};
+
+/// A later success is part of this fault, not a recovery: the next new pod fails again.
+static COURSE: Course = Course {
+    headline: "new pods on {} start without credentials",
+    symptoms: &[&NO_CREDENTIALS],
+    masks: &[],
+    ended_by: &[],
+    recurs_within: None,
+};
+
+/// Outside Google Cloud the client says the same with a DNS or routing error, and it is harmless.
+static UNAVAILABLE: Sign = Sign {
+    name: "metadata server unavailable",
+    role: Role::Telling,
+    wordings: &[Wording::new("Metadata server unavailable").matching(
+        r"Metadata server unavailable.*(?:timed out|Connection refused|[Ss]tatus: (?:429|50[034]))",
+    )],
+};
+
+/// Alone, these cannot tell a late server from credentials that were never set up.
+static NO_CREDENTIALS: Sign = Sign {
+    name: "no credentials found",
+    role: Role::Symptom,
+    wordings: &[
+        Wording::new("due to unavailable metadata server"),
+        Wording::new("Could not automatically determine credentials"),
+        Wording::new("default credentials were not found"),
+        Wording::new("Could not load the default credentials"),
+    ],
+};
+
+/// The delay at start-up is seconds long.
+const LONGEST_DELAY_SECONDS: i64 = 120;
+
+fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
+    use CallFailure::{ConnectTimeout, Refused, Slow};
+    let calls = dossier
+        .calls(Peer::MetadataServer)
+        .filter(|(_, call)| matches!(call.failure, ConnectTimeout | Refused | Slow));
+    let mut failures = dossier.sightings(&[&UNAVAILABLE]);
+    failures.extend(calls.map(|(evidence, _)| evidence));
+    if failures.is_empty() {
+        return Vec::new();
+    }
+    let has_lasted = failures
+        .iter()
+        .filter_map(|it| it.duration())
+        .any(|it| it.as_secs() > LONGEST_DELAY_SECONDS);
+    let (confidence, message) = if has_lasted {
+        (
+            Confidence::Possible,
+            "The metadata server fails to answer for longer than a start-up delay lasts. Unless \
+            these are many new pods, something blocks it or it is down.",
+        )
+    } else {
+        (
+            Confidence::Likely,
+            "The application asked the metadata server for credentials and got no answer, as \
+            happens in a new pod's first seconds.",
+        )
+    };
+    vec![Suspicion::new(confidence, message.into(), failures)]
+}

@@ -1,0 +1,31 @@
+use poolkeeper_model::evidence::{Confidence, Dossier, Role, Sign, Suspicion, Wording};
+
+use crate::shared::on_sight;
+use crate::{Detection, Fault, course};
+
+pub(crate) static FAULT: Fault = Fault {
+    id: "join/label-forbidden",
+    summary: "The kubelet is told to give its node a reserved label.",
+    description: "A kubelet may not set most labels under kubernetes.io and k8s.io, node roles \
+        among them. It exits at once, and the cloud reports only that machines failed to join.",
+    cure: "Take the label out of the pool's node labels. Use node.kubernetes.io/ or a prefix of \
+        your own, or set it through the API after the node joins.",
+    platform_cures: &[],
+    confirm: "journalctl -u kubelet -n 50",
+    rule: None,
+    detection: Some(Detection {
+        signs: &[&REFUSED],
+        judge,
+        refines: &[],
+        course: &course::KUBELET_EXITS,
+    }),
+};
+
+/// Before 1.16 the same words were only a warning, with nothing before them.
+static REFUSED: Sign = Sign { name: "reserved node label", role: Role::Telling, wordings: &[Wording::new("labels specified with --node-labels").matching(r"(?:failed to validate kubelet flags|Failed to validate kubelet flags|^F[0-9]{4} ).*labels specified with --node-labels: \[([^\]]*)")] };
+
+fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
+    on_sight(dossier, &REFUSED, Confidence::Certain, |labels| {
+        format!("The kubelet refuses to set {labels}.")
+    })
+}

@@ -1,0 +1,30 @@
+use poolkeeper_model::evidence::{Confidence, Dossier, Role, Sign, Suspicion, Wording};
+
+use crate::shared::on_sight;
+use crate::{Detection, Fault, course};
+
+pub(crate) static FAULT: Fault = Fault {
+    id: "kubelet/port-in-use",
+    summary: "Another process holds one of the kubelet's ports.",
+    description: "Usually it is a second kubelet, from another distribution or a stale unit. The \
+        kubelet logs that it has started, and then exits.",
+    cure: "Remove the other program from the pool's node image, or move it to another port.",
+    platform_cures: &[],
+    confirm: "ss -ltnp 'sport = :10250'",
+    rule: None,
+    detection: Some(Detection {
+        signs: &[&TAKEN],
+        judge,
+        refines: &[],
+        course: &course::KUBELET_EXITS,
+    }),
+};
+
+/// Pods such as metrics-server listen on 10250 too, and a clash on the health port is not fatal.
+static TAKEN: Sign = Sign { name: "kubelet port taken", role: Role::Telling, wordings: &[Wording::new("address already in use").matching(r"(?:Failed to listen and serve|^F[0-9]{4} .*\]).* ?listen tcp \S*:([0-9]+): bind: address already in use").said_by("kubelet"), Wording::new("address already in use").matching(r"Failed to listen and serve.*listen tcp \S*:(1025[05]): bind: address already in use")] };
+
+fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
+    on_sight(dossier, &TAKEN, Confidence::Certain, |ports| {
+        format!("Something else listens on the kubelet's port {ports}.")
+    })
+}

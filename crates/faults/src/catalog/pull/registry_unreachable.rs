@@ -1,0 +1,22 @@
+use poolkeeper_model::evidence::{Confidence, Dossier, PullFailure, Suspicion};
+
+use crate::shared::pulls;
+use crate::{Detection, Fault, course};
+
+pub(crate) static FAULT: Fault = Fault {
+    id: "pull/registry-unreachable",
+    summary: "The node cannot resolve or reach a registry.",
+    description: "The name does not resolve, or the connection is refused or times out. If every \
+        outside host fails alike, the pool has no way out at all.",
+    cure: "Correct the registry's name, or give the pool a route to it or a mirror.",
+    platform_cures: &[],
+    confirm: "curl -m 5 https://REGISTRY/v2/",
+    rule: None,
+    detection: Some(Detection { signs: &[], judge, refines: &[], course: &course::PULL_FAILS }),
+};
+
+fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
+    pulls::on_failure(dossier, PullFailure::Unreachable, Confidence::Likely, |image| {
+        format!("The node cannot reach the registry of {image}.")
+    })
+}

@@ -1,0 +1,127 @@
+use poolkeeper_model::evidence::{
+    Confidence, Dossier, Evidence, PullFailure, ScopeList, Subject, Suspicion,
+};
+use poolkeeper_model::{
+    Finding, Inventory, Label, Platform, Pool, PoolKind, Scope, Setting, Severity,
+};
+
+use super::unauthorized;
+use crate::shared::pulls;
+use crate::{Detection, Fault, course};
+
+pub(crate) static FAULT: Fault = Fault {
+    id: "pull/scope-missing",
+    summary: "A GKE pool's access scopes do not allow it to pull from Google's registries.",
+    description: "A node pulls as its own account, which needs a scope that allows reading \
+        storage as well as a role. Auto-provisioned pools inherit no scopes from other pools, so \
+        pulls fail with 401 only where the autoscaler happened to put the pod. A hand-made pool \
+        that names no scopes is fine: GKE fills them in.",
+    cure: "Give the pool the scope https://www.googleapis.com/auth/cloud-platform. Scopes cannot \
+        be edited, so this replaces the pool. For auto-provisioned pools, set it in the \
+        cluster's auto-provisioning defaults and delete the existing ones.",
+    platform_cures: &[],
+    confirm: "gcloud container node-pools list --cluster CLUSTER --format 'table(name, \
+        config.oauthScopes)'",
+    rule: Some(rule),
+    detection: Some(Detection {
+        signs: &[],
+        judge,
+        refines: &[&unauthorized::FAULT],
+        course: &course::PULL_FAILS,
+    }),
+};
+
+fn rule(inventory: &Inventory) -> Vec<Finding> {
+    inventory.pools().filter(|pool| pool.kind != PoolKind::Temporary).filter_map(lacking).collect()
+}
+
+fn lacking(pool: &Pool) -> Option<Finding> {
+    let (message, place, related, cure) = match &pool.scopes {
+        Setting::Omitted if pool.kind == PoolKind::AutoProvisioned => (
+            format!("no access scopes are set for {}", pool.name),
+            Label::new(pool.span, "these pools inherit no scopes from any other"),
+            None,
+            Some(format!(
+                "Set oauth_scopes = [\"{}cloud-platform\"] in auto_provisioning_defaults, then \
+                delete the existing auto-provisioned pools.",
+                Scope::PREFIX
+            )),
+        ),
+        Setting::Given(scopes) if !scopes.value.iter().any(Scope::allows_pulls) => (
+            format!("the access scopes of {} do not allow image pulls", pool.name),
+            Label::new(scopes.span, "none of these allows reading storage"),
+            Label::origin_of(scopes),
+            None,
+        ),
+        _ => return None,
+    };
+    Some(Finding {
+        // Whether any pod needs a private image is not known.
+        severity: Severity::Warning,
+        message,
+        place,
+        related: Vec::from_iter(related),
+        why: "Without a storage scope, these nodes get 401 for private images in Artifact \
+            Registry and gcr.io, whatever roles their account has."
+            .into(),
+        cure,
+        platform: Some(Platform::Gke),
+    })
+}
+
+fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
+    let node = match &dossier.subject {
+        Subject::Node(name) => name.as_str(),
+        Subject::Unnamed(_) => "",
+    };
+    let lists = lists_for(node, dossier);
+    let allows_pulls = |list: &ScopeList| list.scopes.iter().any(Scope::allows_pulls);
+    let (fine, lacking): (Vec<_>, Vec<_>) =
+        lists.into_iter().partition(|(_, list)| allows_pulls(list));
+    let is_auto_provisioned = node.starts_with("gke-") && node.contains("-nap-");
+
+    let (confidence, reason) = match (fine.is_empty(), lacking.is_empty()) {
+        (true, false) => (Confidence::Likely, "The pool's scopes allow no storage read."),
+        (false, false) => (Confidence::Possible, "Some pools' scopes allow no storage read."),
+        (true, true) if is_auto_provisioned => {
+            (Confidence::Possible, "Its scopes are not in the input.")
+        }
+        (_, true) => return Vec::new(),
+    };
+    let origin = if is_auto_provisioned {
+        " This node was auto-provisioned, and such pools inherit no scopes from others."
+    } else {
+        ""
+    };
+
+    let mut images = pulls::failing(dossier, PullFailure::Unauthorized);
+    images.retain(|image| image.name.is_none_or(is_in_google_registry));
+    let mut suspicions = pulls::suspect_each(images, confidence, |image| {
+        format!("The registry answers 401 for {image}.{origin} {reason}")
+    });
+    for suspicion in &mut suspicions {
+        suspicion.support.extend(lacking.iter().map(|&(evidence, _)| evidence));
+    }
+    suspicions
+}
+
+/// The lists of the node's own pool if its name shows which that is, and else all of them.
+fn lists_for<'a>(node: &str, dossier: &'a Dossier) -> Vec<(&'a Evidence, &'a ScopeList)> {
+    let is_own =
+        |(_, list): &(_, &ScopeList)| list.pool.as_ref().is_some_and(|pool| is_in_pool(node, pool));
+    let own: Vec<_> = dossier.scope_lists().filter(is_own).collect();
+    if own.is_empty() { dossier.scope_lists().collect() } else { own }
+}
+
+/// GKE names a node gke-CLUSTER-POOL-HASH-ID, and cuts long cluster and pool names short.
+fn is_in_pool(node: &str, pool: &str) -> bool {
+    const SHORTEST_CUT: usize = 12;
+    let stem = node.rsplitn(3, '-').nth(2).unwrap_or_default();
+    let mut cuts = (SHORTEST_CUT.min(pool.len())..=pool.len()).filter_map(|end| pool.get(..end));
+    cuts.any(|cut| stem.strip_suffix(cut).is_some_and(|before| before.ends_with('-')))
+}
+
+fn is_in_google_registry(image: &str) -> bool {
+    let host = image.split('/').next().unwrap_or_default();
+    host == "gcr.io" || host.ends_with(".gcr.io") || host.ends_with(".pkg.dev")
+}

@@ -1,0 +1,36 @@
+use poolkeeper_model::evidence::{Confidence, Dossier, Role, Sign, Suspicion, Wording};
+
+use crate::shared::on_sight;
+use crate::{Detection, Fault, course};
+
+pub(crate) static FAULT: Fault = Fault {
+    id: "runtime/cri-unavailable",
+    summary: "The runtime is up, but does not serve the CRI that the kubelet needs.",
+    description: "Docker's containerd package ships with the CRI plugin disabled, and containerd \
+        before 1.6 serves only an API that kubelets dropped in 1.26.",
+    cure: "In the pool's node image, take cri out of `disabled_plugins` in \
+        /etc/containerd/config.toml, or upgrade containerd.",
+    platform_cures: &[],
+    confirm: "ctr plugins ls | grep cri",
+    rule: None,
+    detection: Some(Detection {
+        signs: &[&NO_SERVICE],
+        judge,
+        refines: &[],
+        course: &course::KUBELET_EXITS,
+    }),
+};
+
+static NO_SERVICE: Sign = Sign {
+    name: "CRI not served",
+    role: Role::Telling,
+    wordings: &[
+        Wording::new("unknown service runtime.v1").matching(r"unknown service (runtime\.v1\w*)\.")
+    ],
+};
+
+fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
+    on_sight(dossier, &NO_SERVICE, Confidence::Likely, |api| {
+        format!("The runtime answers, but does not serve {api}.")
+    })
+}

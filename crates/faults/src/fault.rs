@@ -1,0 +1,50 @@
+use poolkeeper_model::evidence::{Dossier, Sign, Suspicion};
+use poolkeeper_model::{Finding, Inventory, Platform};
+
+use crate::Course;
+
+/// The one definition of a fault, which every command draws on.
+pub struct Fault {
+    /// `area/name`. A released id never changes.
+    pub id: &'static str,
+    pub summary: &'static str,
+    /// How it comes about, and what tells it from its neighbours.
+    pub description: &'static str,
+    /// Changes the pool, not one node, so that it survives autoscaling.
+    pub cure: &'static str,
+    pub platform_cures: &'static [(Platform, &'static str)],
+    /// A command that shows whether this is it.
+    pub confirm: &'static str,
+    /// Predicts the fault from configuration.
+    pub rule: Option<fn(&Inventory) -> Vec<Finding>>,
+    /// Recognises the fault in evidence.
+    pub detection: Option<Detection>,
+}
+
+pub struct Detection {
+    /// The wordings that only this fault looks for.
+    pub signs: &'static [&'static Sign],
+    pub judge: fn(&Dossier) -> Vec<Suspicion<'_>>,
+    /// Vaguer faults, which this one replaces when both rest on the same failures.
+    pub refines: &'static [&'static Fault],
+    pub course: &'static Course,
+}
+
+impl Fault {
+    pub fn cure_on(&self, platform: Option<Platform>) -> &'static str {
+        let own = self.platform_cures.iter().find(|&&(it, _)| Some(it) == platform);
+        own.map_or(self.cure, |&(_, cure)| cure)
+    }
+}
+
+impl PartialEq for Fault {
+    fn eq(&self, other: &Fault) -> bool {
+        self.id == other.id
+    }
+}
+
+impl std::fmt::Debug for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.id)
+    }
+}

@@ -1,0 +1,58 @@
+//! Failed image pulls, one case per image.
+
+use std::collections::BTreeMap;
+
+use poolkeeper_model::evidence::{
+    Confidence, Dossier, Evidence, Fact, Pull, PullFailure, Suspicion,
+};
+
+pub(crate) struct Image<'a> {
+    pub name: Option<&'a str>,
+    failures: Vec<&'a Evidence>,
+    successes: Vec<&'a Evidence>,
+}
+
+pub(crate) fn images(dossier: &Dossier, is_wanted: impl Fn(&Pull) -> bool) -> Vec<Image<'_>> {
+    let mut failures = BTreeMap::<Option<&str>, Vec<&Evidence>>::new();
+    for (evidence, pull) in dossier.pulls().filter(|(_, pull)| is_wanted(pull)) {
+        failures.entry(pull.image.as_deref()).or_default().push(evidence);
+    }
+    // A line that names no image is a shortened copy of one that does, if there is only one.
+    if failures.len() == 2
+        && let Some(nameless) = failures.remove(&None)
+    {
+        failures.values_mut().for_each(|named| named.extend(&nameless));
+    }
+    let image = |(name, failures): (Option<_>, _)| {
+        let is_success = |it: &&Evidence| matches!(&it.fact, Fact::Pulled { image } if Some(image.as_str()) == name);
+        Image { name, failures, successes: dossier.evidence.iter().filter(is_success).collect() }
+    };
+    failures.into_iter().map(image).collect()
+}
+
+/// Applications' images that fail in this way. The pause image has a fault of its own.
+pub(crate) fn failing(dossier: &Dossier, failure: PullFailure) -> Vec<Image<'_>> {
+    images(dossier, |pull| pull.failure == failure && !pull.is_sandbox)
+}
+
+/// For a failure that speaks for itself. `message` is given the image.
+pub(crate) fn on_failure(
+    dossier: &Dossier,
+    failure: PullFailure,
+    confidence: Confidence,
+    message: impl Fn(&str) -> String,
+) -> Vec<Suspicion<'_>> {
+    suspect_each(failing(dossier, failure), confidence, message)
+}
+
+pub(crate) fn suspect_each(
+    images: Vec<Image<'_>>,
+    confidence: Confidence,
+    message: impl Fn(&str) -> String,
+) -> Vec<Suspicion<'_>> {
+    let suspect = |Image { name, failures, successes }| Suspicion {
+        successes,
+        ..Suspicion::new(confidence, message(name.unwrap_or("an image")), failures)
+    };
+    images.into_iter().map(suspect).collect()
+}

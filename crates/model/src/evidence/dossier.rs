@@ -1,0 +1,135 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::SignedDuration;
+
+use super::{Call, Fact, Moment, Peer, Pull, Route, ScopeList, Sign};
+
+/// Whom evidence is about.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Node(String),
+    /// Whatever the lines in this file or folder are about; they name no one node.
+    Unnamed(PathBuf),
+}
+
+/// A place in the input, and the part of the line that matters.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Quote {
+    pub path: PathBuf,
+    pub line: u64,
+    /// Safe to print.
+    pub text: String,
+}
+
+/// One fact from one speaker in one file, however often it was said.
+#[derive(Debug, Clone)]
+pub struct Evidence {
+    pub fact: Fact,
+    pub speaker: Option<String>,
+    pub quote: Quote,
+    pub count: u64,
+    /// The earliest and the latest time.
+    pub period: Option<(Moment, Moment)>,
+    /// Reports trouble, so it must be explained or shown as unexplained.
+    pub is_error: bool,
+}
+
+impl Evidence {
+    pub fn last_seen(&self) -> Option<Moment> {
+        self.period.map(|(_, last)| last)
+    }
+
+    pub fn duration(&self) -> Option<SignedDuration> {
+        self.period.and_then(|(first, last)| last.since(first))
+    }
+
+    /// The detail of a [`Fact::Said`], and otherwise empty.
+    pub fn detail(&self) -> &str {
+        match &self.fact {
+            Fact::Said { detail, .. } => detail,
+            _ => "",
+        }
+    }
+}
+
+/// From the first sighting of any of `evidence` to the last. `None` if none has a time.
+pub fn duration_of(evidence: &[&Evidence]) -> Option<SignedDuration> {
+    let periods = || evidence.iter().filter_map(|it| it.period);
+    periods().flat_map(|(first, _)| periods().filter_map(move |(_, last)| last.since(first))).max()
+}
+
+/// All that is known of one subject.
+#[derive(Debug)]
+pub struct Dossier {
+    pub subject: Subject,
+    pub evidence: Vec<Evidence>,
+    /// When each program last wrote anything at all.
+    pub last_heard: BTreeMap<String, Moment>,
+}
+
+impl Dossier {
+    pub fn sightings(&self, signs: &[&Sign]) -> Vec<&Evidence> {
+        let is_wanted =
+            |it: &&Evidence| matches!(it.fact, Fact::Said { sign, .. } if signs.contains(&sign));
+        self.evidence.iter().filter(is_wanted).collect()
+    }
+
+    pub fn calls(&self, peer: Peer) -> impl Iterator<Item = (&Evidence, &Call)> {
+        self.evidence.iter().filter_map(move |it| match &it.fact {
+            Fact::Call(call) if call.peer == peer => Some((it, call)),
+            _ => None,
+        })
+    }
+
+    pub fn pulls(&self) -> impl Iterator<Item = (&Evidence, &Pull)> {
+        self.evidence.iter().filter_map(|it| match &it.fact {
+            Fact::Pull(pull) => Some((it, pull)),
+            _ => None,
+        })
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = (&Evidence, &Route)> {
+        self.evidence.iter().filter_map(|it| match &it.fact {
+            Fact::Route(route) => Some((it, route)),
+            _ => None,
+        })
+    }
+
+    pub fn scope_lists(&self) -> impl Iterator<Item = (&Evidence, &ScopeList)> {
+        self.evidence.iter().filter_map(|it| match &it.fact {
+            Fact::Scopes(list) => Some((it, list)),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    Possible,
+    Likely,
+    /// The evidence leaves no other cause.
+    Certain,
+}
+
+/// A fault's case against a subject, before it is weighed against time and other faults.
+#[derive(Debug)]
+pub struct Suspicion<'a> {
+    pub confidence: Confidence,
+    pub message: String,
+    /// The failures that are put down to the fault. When they stop, it is over.
+    pub failures: Vec<&'a Evidence>,
+    /// What else supports the case, such as a route.
+    pub support: Vec<&'a Evidence>,
+    /// Successes that end this very case if they come after its failures.
+    pub successes: Vec<&'a Evidence>,
+    /// A command that confirms this very case. Without one, the fault's own applies.
+    pub confirm: Option<String>,
+}
+
+impl<'a> Suspicion<'a> {
+    pub fn new(confidence: Confidence, message: String, failures: Vec<&'a Evidence>) -> Self {
+        let (support, successes) = (Vec::new(), Vec::new());
+        Suspicion { confidence, message, failures, support, successes, confirm: None }
+    }
+}

@@ -1,0 +1,11 @@
+//! What logs say, as typed facts: who said it, when, and about which address, image or setting.
+
+mod dossier;
+mod fact;
+mod moment;
+mod sign;
+
+pub use dossier::{Confidence, Dossier, Evidence, Quote, Subject, Suspicion, duration_of};
+pub use fact::{Call, CallFailure, Fact, Peer, Pull, PullFailure, Route, ScopeList};
+pub use moment::Moment;
+pub use sign::{Role, Sign, Wording};

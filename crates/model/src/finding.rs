@@ -1,0 +1,60 @@
+use poolkeeper_source::Span;
+
+use crate::Given;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Advice.
+    Note,
+    /// Something that the input does not show may save it.
+    Warning,
+    /// Certain to fail.
+    Error,
+}
+
+/// A platform on which a fault has a cure of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Platform {
+    Gke,
+    OpenShift,
+}
+
+impl Platform {
+    pub fn name(self) -> &'static str {
+        match self {
+            Platform::Gke => "GKE",
+            Platform::OpenShift => "OpenShift",
+        }
+    }
+}
+
+/// One place where a fault's rule fires.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub severity: Severity,
+    pub message: String,
+    pub place: Label,
+    pub related: Vec<Label>,
+    /// Why nodes will fail.
+    pub why: String,
+    /// A cure for this place. Without one, the fault's own applies.
+    pub cure: Option<String>,
+    pub platform: Option<Platform>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Label {
+    pub fn new(span: Span, text: impl Into<String>) -> Label {
+        Label { span, text: text.into() }
+    }
+
+    /// Points at where a value is written, if that is not where it is used.
+    pub fn origin_of<T>(given: &Given<T>) -> Option<Label> {
+        given.origin.map(|span| Label::new(span, "the value comes from here"))
+    }
+}

@@ -1,0 +1,39 @@
+use poolkeeper_kubelet::Problem;
+use poolkeeper_source::{Span, SyntaxError};
+
+use crate::{Cluster, Platform, Pool};
+
+/// Everything that `check` has read, as the rules see it.
+#[derive(Debug, Default)]
+pub struct Inventory {
+    pub clusters: Vec<Cluster>,
+    /// Pools whose cluster is not in the input.
+    pub lone_pools: Vec<Pool>,
+    pub kubelets: Vec<KubeletSetup>,
+    pub misplaced_blocks: Vec<MisplacedBlock>,
+    pub terraform_errors: Vec<SyntaxError>,
+}
+
+impl Inventory {
+    pub fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.clusters.iter().flat_map(|cluster| &cluster.pools).chain(&self.lone_pools)
+    }
+}
+
+/// One kubelet configuration, with what its kubelet will make of it.
+#[derive(Debug)]
+pub struct KubeletSetup {
+    pub platform: Option<Platform>,
+    pub problems: Vec<Problem>,
+}
+
+/// A block that the provider knows, under a parent that does not take it.
+#[derive(Debug)]
+pub struct MisplacedBlock {
+    pub name: String,
+    pub span: Span,
+    pub parent: String,
+    pub parent_span: Span,
+    /// Where it belongs, as a phrase: "directly in the node pool".
+    pub home: &'static str,
+}
