@@ -31,6 +31,10 @@ pub struct Detection {
 }
 
 impl Fault {
+    pub fn cure_for<'a>(&self, finding: &'a Finding) -> &'a str {
+        finding.cure.as_deref().unwrap_or(self.cure_on(finding.platform))
+    }
+
     pub fn cure_on(&self, platform: Option<Platform>) -> &'static str {
         let own = self.platform_cures.iter().find(|&&(it, _)| Some(it) == platform);
         own.map_or(self.cure, |&(_, cure)| cure)

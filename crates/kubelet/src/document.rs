@@ -32,18 +32,23 @@ impl Form {
 
 /// Parses a file as the kubelet does: only its first document counts.
 pub(crate) fn parse(file: &SourceFile) -> Result<Node, Box<Problem>> {
-    let (syntax, root) = match Form::of(file) {
-        Form::Json => ("JSON", Some(json::parse(file))),
-        _ => ("YAML", yaml::documents(file).next()),
+    let root = match Form::of(file) {
+        Form::Json => Some(json::parse(file)),
+        _ => yaml::documents(file).next(),
     };
     let root = root.ok_or_else(|| {
         Problem::refusal(file.span(0..0), "the file holds no configuration", "nothing here")
             .cure(format!("Begin it with `apiVersion: {API_VERSION}` and `kind: {KIND}`."))
     })?;
-    root.map_err(|SyntaxError { span, message }| {
-        let problem = Problem::refusal(span, format!("the file is not valid {syntax}"), message);
-        Box::new(problem.cure("Mend the syntax."))
-    })
+    root.map_err(|error| Box::new(Problem::of_syntax(error, Form::of(file))))
+}
+
+impl Problem {
+    pub fn of_syntax(SyntaxError { span, message }: SyntaxError, form: Form) -> Problem {
+        let syntax = if form == Form::Json { "JSON" } else { "YAML" };
+        Problem::refusal(span, format!("the file is not valid {syntax}"), message)
+            .cure("Mend the syntax.")
+    }
 }
 
 impl Document<'_> {

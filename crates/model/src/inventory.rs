@@ -15,6 +15,14 @@ pub struct Inventory {
 }
 
 impl Inventory {
+    /// Nothing was found that could be checked, which is not the same as a clean bill.
+    pub fn is_empty(&self) -> bool {
+        self.clusters.is_empty()
+            && self.lone_pools.is_empty()
+            && self.kubelets.is_empty()
+            && self.terraform_errors.is_empty()
+    }
+
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
         self.clusters.iter().flat_map(|cluster| &cluster.pools).chain(&self.lone_pools)
     }
@@ -34,6 +42,6 @@ pub struct MisplacedBlock {
     pub span: Span,
     pub parent: String,
     pub parent_span: Span,
-    /// Where it belongs, as a phrase: "directly in the node pool".
+    /// Where to move it, as a phrase: "directly into the cluster".
     pub home: &'static str,
 }

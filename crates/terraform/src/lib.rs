@@ -11,6 +11,6 @@ mod syntax;
 mod value;
 
 pub use eval::{Evaluation, evaluate};
-pub use module::{FileRole, Module, Modules};
+pub use module::{FileRole, Module, Modules, folder_key};
 pub use resource::{Attribute, Block, Resource};
 pub use value::{Data, Reference, Value};

@@ -105,17 +105,19 @@ impl Module {
 
 pub(crate) fn called_folder(call: &Block, caller: &Path) -> Option<PathBuf> {
     let source = call.body.attributes.get("source")?.literal()?;
-    if !source.starts_with("./") && !source.starts_with("../") {
-        return None;
-    }
-    // Like Terraform, resolve `..` in the text and not on disk.
+    let is_local = source.starts_with("./") || source.starts_with("../");
+    is_local.then(|| folder_key(&caller.join(source)))
+}
+
+/// How [`Modules`] spells a folder. Like Terraform, it resolves `..` in the text, not on disk.
+pub fn folder_key(path: &Path) -> PathBuf {
     let mut folder = PathBuf::new();
-    for component in caller.join(source).components() {
+    for component in path.components() {
         match component {
             Component::CurDir => {}
             Component::ParentDir if folder.file_name().is_some() => drop(folder.pop()),
             _ => folder.push(component),
         }
     }
-    Some(folder)
+    folder
 }

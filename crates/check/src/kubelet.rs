@@ -1,0 +1,133 @@
+//! Finds kubelet settings in YAML and JSON: bare, or inside an OpenShift KubeletConfig.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use poolkeeper_kubelet::{
+    Distribution, Document, Form, KIND, Problem, Target, assess, assess_file,
+};
+use poolkeeper_model::{KubeletSetup, Platform};
+use poolkeeper_source::{FileId, Node, SourceFile, SyntaxError, json, yaml};
+use regex::Regex;
+
+use crate::Reading;
+use crate::load::NOTHING_KNOWN;
+
+const KUBELET_GROUP: &str = "kubelet.config.k8s.io/";
+const OPENSHIFT_GROUP: &str = "machineconfiguration.openshift.io/";
+
+/// Holds for a file that is meant to be a configuration, and not for prose that quotes one.
+static OPENS_AS_CONFIGURATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?s)\A(?:\s|#[^\n]*\n|---)*(?:\{|[A-Za-z]+:\s).*\bKubeletConfig(?:uration)?\b"#)
+        .expect("a tested constant")
+});
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{|\{%|<%|[$%]\{|\$[A-Z(]").expect("a tested constant"));
+
+pub(crate) fn is_mentioned(text: &str) -> bool {
+    text.contains("KubeletConfig") || text.contains(KUBELET_GROUP)
+}
+
+/// Reads a file that the kubelet is given exactly as it is.
+pub(crate) fn read_whole(file: FileId, target: Target, reading: &mut Reading) {
+    let problems = assess_file(&reading.sources[file], target);
+    reading.inventory.kubelets.push(KubeletSetup { platform: platform(target), problems });
+}
+
+/// Reads whatever kubelet settings a file holds, or says why it has none to check.
+pub(crate) fn read_found(
+    file: FileId,
+    target: Target,
+    reading: &mut Reading,
+) -> Result<(), String> {
+    let file = &reading.sources[file];
+    if !is_mentioned(&file.text) {
+        return Err(NOTHING_KNOWN.to_owned());
+    }
+    let mut blind_spot = |reason: &str| {
+        reading.blind_spots.push(format!("{}: {reason}", file.path.display()));
+        reason.to_owned()
+    };
+    if is_drop_in(&file.path) {
+        return Err(blind_spot("it is a drop-in, which cannot be judged apart from the rest"));
+    }
+
+    let (objects, error) = parse(file);
+    let mut setups: Vec<_> =
+        objects.iter().filter_map(|it| setup(it, Form::of(file), target)).collect();
+    if let Some(error) = error {
+        if PLACEHOLDER.is_match(&file.text) {
+            return Err(blind_spot("it is a template; render it and pipe the result in"));
+        }
+        if OPENS_AS_CONFIGURATION.is_match(&file.text) {
+            let problems = vec![Problem::of_syntax(error, Form::of(file))];
+            setups.push(KubeletSetup { platform: platform(target), problems });
+        }
+    }
+    if objects.iter().any(|it| field(it, "kind") == "MachineConfig") {
+        blind_spot("the files inside a MachineConfig are not checked");
+    }
+    let is_unfilled = |it: &mut Problem| {
+        PLACEHOLDER.is_match(file.text.get(it.span.start..it.span.end).unwrap_or_default())
+    };
+    if setups.iter_mut().map(|it| it.problems.extract_if(.., is_unfilled).count()).sum::<usize>()
+        > 0
+    {
+        blind_spot("values that are still placeholders are not checked");
+    }
+    if setups.is_empty() {
+        return Err(NOTHING_KNOWN.to_owned());
+    }
+    reading.inventory.kubelets.extend(setups);
+    Ok(())
+}
+
+fn is_drop_in(path: &Path) -> bool {
+    let folders = path.parent().into_iter().flatten().filter_map(|name| name.to_str());
+    let is_config_dir = |name: &str| name.ends_with(".conf.d") || name.ends_with(".json.d");
+    path.extension().is_some_and(|it| it == "conf") && folders.rev().any(is_config_dir)
+}
+
+/// The file's objects, with Lists opened, up to the first syntax error.
+fn parse(file: &SourceFile) -> (Vec<Node>, Option<SyntaxError>) {
+    let documents: Vec<_> = match Form::of(file) {
+        Form::Json => vec![json::parse(file)],
+        _ => yaml::documents(file).collect(),
+    };
+    let mut objects = Vec::new();
+    for document in documents {
+        match document {
+            Ok(list) if field(&list, "kind").ends_with("List") => {
+                objects.extend_from_slice(list.get("items").map_or(&[], Node::items));
+            }
+            Ok(object) => objects.push(object),
+            Err(error) => return (objects, Some(error)),
+        }
+    }
+    (objects, None)
+}
+
+fn setup(object: &Node, form: Form, target: Target) -> Option<KubeletSetup> {
+    let (api_version, kind) = (field(object, "apiVersion"), field(object, "kind"));
+    if kind == "KubeletConfig" && api_version.starts_with(OPENSHIFT_GROUP) {
+        let settings = object.get("spec").and_then(|spec| spec.get("kubeletConfig"));
+        let judge = |root| assess(&Document { root, form: Form::OpenShiftOverlay }, target);
+        let problems = settings.map(judge).unwrap_or_default();
+        return Some(KubeletSetup { platform: Some(Platform::OpenShift), problems });
+    }
+    // The group has other kinds, such as CredentialProviderConfig.
+    let has_mistaken_kind = kind.is_empty() || kind.to_lowercase().starts_with("kubelet");
+    (kind == KIND || api_version.starts_with(KUBELET_GROUP) && has_mistaken_kind).then(|| {
+        let problems = assess(&Document { root: object, form }, target);
+        KubeletSetup { platform: platform(target), problems }
+    })
+}
+
+fn field<'a>(object: &'a Node, key: &str) -> &'a str {
+    object.get(key).and_then(Node::as_str).unwrap_or_default()
+}
+
+fn platform(target: Target) -> Option<Platform> {
+    (target.distribution == Distribution::OpenShift).then_some(Platform::OpenShift)
+}

@@ -1,0 +1,86 @@
+//! The access scopes in `gcloud container clusters describe`, whole or in pieces.
+
+use std::path::Path;
+
+use poolkeeper_model::Scope;
+use poolkeeper_model::evidence::{Evidence, Fact, Quote, ScopeList};
+use poolkeeper_source::printable;
+
+use super::MAX_FACTS;
+
+/// gcloud indents by this much, in YAML and in JSON.
+const STEP: usize = 2;
+
+struct Found {
+    line: u64,
+    text: String,
+    list: ScopeList,
+}
+
+#[derive(Default)]
+pub(super) struct ScopeReader {
+    found: Vec<Found>,
+    /// The line before was a scope, or the key that opens a list of them.
+    is_in_list: bool,
+    has_items: bool,
+    /// The indentation of the pool whose name is still to come. Keys are in name order, so
+    /// `name` follows `config`.
+    pool_indent: Option<usize>,
+}
+
+impl ScopeReader {
+    pub fn read_line(&mut self, number: u64, line: &str) {
+        let text = line.trim_start_matches([' ', '>', '\u{a0}']);
+        let indent = line.len() - text.len();
+        let item = text.trim_start_matches(['-', ' ', '"']).trim_end_matches(['"', ',']);
+        // Terraform quotes scopes too, but what it asks for is not what a pool has.
+        let is_scope =
+            item.starts_with(Scope::PREFIX) && (text.starts_with('-') || self.is_in_list);
+        if is_scope {
+            self.add(number, text, item);
+        } else if item.starts_with("oauthScopes") {
+            self.pool_indent = indent.checked_sub(STEP);
+        } else if !text.is_empty() {
+            self.look_for_name(indent, text);
+        }
+        if !text.is_empty() {
+            (self.is_in_list, self.has_items) =
+                (is_scope || item.starts_with("oauthScopes"), is_scope);
+        }
+    }
+
+    fn add(&mut self, line: u64, text: &str, scope: &str) {
+        if !self.has_items && self.found.len() < MAX_FACTS {
+            let list = ScopeList { pool: None, scopes: Vec::new() };
+            self.found.push(Found { line, text: printable::safe(text), list });
+        }
+        if let Some(last) = self.found.last_mut().filter(|it| it.list.scopes.len() < MAX_FACTS) {
+            last.list.scopes.push(Scope::new(scope));
+        }
+    }
+
+    fn look_for_name(&mut self, indent: usize, text: &str) {
+        let Some(pool_indent) = self.pool_indent.filter(|&it| indent <= it) else { return };
+        let name = text.strip_prefix("name: ").or(text.strip_prefix("\"name\": "));
+        if let (Some(name), Some(last)) =
+            (name.filter(|_| indent == pool_indent), self.found.last_mut())
+        {
+            last.list.pool = Some(name.trim_matches(['"', ',']).to_owned());
+        }
+        if name.is_some() || indent < pool_indent {
+            self.pool_indent = None;
+        }
+    }
+
+    pub fn finish(self, path: &Path) -> impl Iterator<Item = Evidence> + use<> {
+        let path = path.to_owned();
+        self.found.into_iter().map(move |Found { line, text, list }| Evidence {
+            fact: Fact::Scopes(list),
+            speaker: None,
+            quote: Quote { path: path.clone(), line, text },
+            count: 1,
+            period: None,
+            is_error: false,
+        })
+    }
+}

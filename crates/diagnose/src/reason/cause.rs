@@ -1,0 +1,102 @@
+//! A fault's cases against one node, summed up for the reader.
+
+use std::cmp::Reverse;
+
+use poolkeeper_faults::Fault;
+use poolkeeper_faults::signs::platform_of;
+use poolkeeper_model::evidence::{Confidence, Dossier, Evidence, Fact, Subject};
+
+use super::Case;
+
+/// Failures that are cited for one cause, and as many supporting lines.
+const MAX_CITED: usize = 3;
+
+#[derive(Debug)]
+pub struct Cause {
+    pub fault: &'static Fault,
+    pub subject: Subject,
+    pub confidence: Confidence,
+    /// What people notice: "pool-b-7 cannot reach its control plane".
+    pub headline: String,
+    pub message: String,
+    pub evidence: Vec<Evidence>,
+    /// The loudest first.
+    pub explains: Vec<Symptom>,
+    /// For the platform that the evidence shows.
+    pub cure: &'static str,
+    pub confirm: String,
+}
+
+#[derive(Debug)]
+pub struct Symptom {
+    pub name: &'static str,
+    pub count: u64,
+}
+
+/// One cause for each fault among `cases`, which come grouped by fault.
+pub(super) fn sum_up<'a>(
+    dossier: &Dossier,
+    cases: impl Iterator<Item = &'a Case<'a>>,
+) -> Vec<Cause> {
+    let cases: Vec<_> = cases.collect();
+    cases.chunk_by(|a, b| a.fault == b.fault).filter_map(|cases| cause(dossier, cases)).collect()
+}
+
+fn cause(dossier: &Dossier, cases: &[&Case]) -> Option<Cause> {
+    let best = cases.iter().min_by_key(|case| Reverse(case.suspicion.confidence))?;
+    let (fault, suspicion) = (best.fault, &best.suspicion);
+    let node = match &dossier.subject {
+        Subject::Node(name) => name,
+        Subject::Unnamed(_) => "an unnamed node",
+    };
+    let message = match cases.len() - 1 {
+        0 => suspicion.message.clone(),
+        more => format!("{} There is more of the same ({more} more).", suspicion.message),
+    };
+    let mut evidence = cited(cases.iter().flat_map(|case| &case.suspicion.failures));
+    evidence.extend(cited(suspicion.support.iter()));
+    Some(Cause {
+        fault,
+        subject: dossier.subject.clone(),
+        confidence: suspicion.confidence,
+        headline: best.detection.course.headline.replace("{}", node),
+        message,
+        evidence,
+        explains: symptoms(dossier, best),
+        cure: fault.cure_on(platform_of(dossier)),
+        confirm: suspicion.confirm.clone().unwrap_or_else(|| fault.confirm.to_owned()),
+    })
+}
+
+/// The most frequent, and each fact once: several programs often pass on one error.
+fn cited<'a>(evidence: impl Iterator<Item = &'a &'a Evidence>) -> Vec<Evidence> {
+    let mut evidence: Vec<_> = evidence.collect();
+    evidence.sort_by_key(|it| Reverse(it.count));
+    let mut cited: Vec<Evidence> = Vec::new();
+    for &it in evidence {
+        if cited.len() < MAX_CITED && cited.iter().all(|earlier| earlier.fact != it.fact) {
+            cited.push(it.clone());
+        }
+    }
+    cited
+}
+
+fn symptoms(dossier: &Dossier, case: &Case) -> Vec<Symptom> {
+    let count = |name| {
+        let is_it =
+            |it: &&Evidence| matches!(it.fact, Fact::Said { sign, .. } if sign.name == name);
+        let is_cited =
+            |it: &Evidence| case.suspicion.failures.iter().any(|&own| std::ptr::eq(own, it));
+        let sightings = dossier.evidence.iter().filter(is_it);
+        sightings.filter(|it| case.explains(it) && !is_cited(it)).map(|it| it.count).sum()
+    };
+    let all = case
+        .detection
+        .course
+        .symptoms
+        .iter()
+        .map(|sign| Symptom { name: sign.name, count: count(sign.name) });
+    let mut seen: Vec<_> = all.filter(|symptom| symptom.count > 0).collect();
+    seen.sort_by_key(|symptom| Reverse(symptom.count));
+    seen
+}

@@ -1,0 +1,93 @@
+//! `diagnose` as text, for someone who has just been woken up.
+
+use poolkeeper_diagnose::{Cause, Report, Unexplained};
+use poolkeeper_model::evidence::{Confidence, Evidence};
+use poolkeeper_source::printable::safe;
+
+use super::confidence_name;
+use super::text::{self, BOLD, DIM, GREEN, RED, YELLOW, count, paint};
+
+const UNEXPLAINED_SHOWN: usize = 5;
+
+pub fn text(Report { reading, diagnosis }: &Report) -> String {
+    let mut sections = Vec::new();
+    let mut last_headline = None;
+    for cause in &diagnosis.causes {
+        if last_headline.replace(&cause.headline) != Some(&cause.headline) {
+            sections.push(paint(BOLD, &safe(&cause.headline)) + "\n");
+        }
+        sections.push(ongoing(cause));
+    }
+    if diagnosis.causes.is_empty() {
+        let verdict = match diagnosis.unexplained.is_empty() {
+            true => "No ongoing fault found",
+            false => "No known cause found",
+        };
+        let read = format!("{} of {}", count(reading.lines, "line"), count(reading.files, "file"));
+        sections.push(format!("{} in {read}.\n", paint(BOLD, verdict)));
+    }
+    sections.extend(diagnosis.recovered.iter().map(recovered));
+    sections.push(unexplained(&diagnosis.unexplained));
+    sections.push(text::blind_spots(&reading.blind_spots));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+fn ongoing(cause: &Cause) -> String {
+    let style = if cause.confidence == Confidence::Possible { YELLOW } else { RED };
+    let title = paint(style, &format!("cause ({})", confidence_name(cause.confidence)));
+    let mut out = format!("{title}  {}\n", paint(BOLD, cause.fault.id));
+    out += &text::paragraph(&cause.message);
+    out += &quotes(&cause.evidence);
+    if !cause.explains.is_empty() {
+        let symptoms = cause.explains.iter().map(|it| format!("{} ({})", it.name, it.count));
+        out += &text::field("explains", &Vec::from_iter(symptoms).join(", "));
+    }
+    out + &text::field("cure", cause.cure) + &text::command("confirm", &cause.confirm)
+}
+
+fn recovered(cause: &Cause) -> String {
+    let title = format!("{}  {}\n", paint(GREEN, "recovered"), paint(BOLD, cause.fault.id));
+    title
+        + &text::paragraph(&format!("For a while, {}.", cause.headline))
+        + &quotes(&cause.evidence)
+}
+
+fn unexplained(errors: &[Unexplained]) -> String {
+    if errors.is_empty() {
+        return String::new();
+    }
+    let mut out = format!(
+        "{}  {} that no known fault accounts for\n",
+        paint(YELLOW, "unexplained"),
+        count(errors.len(), "error")
+    );
+    out += &quotes(errors.iter().take(UNEXPLAINED_SHOWN).map(|it| &it.evidence));
+    if errors.len() > UNEXPLAINED_SHOWN {
+        out += &format!(
+            "    and {} more; --format json lists them all\n",
+            errors.len() - UNEXPLAINED_SHOWN
+        );
+    }
+    out
+}
+
+fn quotes<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> String {
+    let quote = |it: &Evidence| {
+        let place = format!("{}:{}", super::path(&it.quote.path), it.quote.line);
+        let context = [Some(place), it.speaker.as_deref().map(safe), frequency(it)];
+        let context = Vec::from_iter(context.into_iter().flatten()).join(", ");
+        format!("    {}\n      {}\n", paint(DIM, &context), it.quote.text)
+    };
+    evidence.into_iter().map(quote).collect()
+}
+
+fn frequency(evidence: &Evidence) -> Option<String> {
+    let period = match evidence.duration().map_or(0, |it| it.as_secs()) {
+        ..=0 => String::new(),
+        seconds @ ..120 => format!(" in {seconds} s"),
+        seconds @ ..7200 => format!(" in {} min", seconds / 60),
+        seconds => format!(" in {} h", seconds / 3600),
+    };
+    (evidence.count > 1).then(|| format!("{} times{period}", evidence.count))
+}

@@ -1,0 +1,36 @@
+//! `explain` as text.
+
+use poolkeeper_faults::Fault;
+
+use super::text::{self, BOLD, paint};
+
+pub fn list(faults: &[&Fault]) -> String {
+    let width = faults.iter().map(|fault| fault.id.len()).max().unwrap_or(0);
+    let row = |fault: &&Fault| {
+        format!("{}  {}\n", paint(BOLD, &format!("{:width$}", fault.id)), fault.summary)
+    };
+    faults.iter().map(row).collect()
+}
+
+pub fn one(fault: &Fault) -> String {
+    let mut out = format!("{}\n", paint(BOLD, fault.id));
+    out += &text::paragraph(fault.summary);
+    out += "\n";
+    out += &text::paragraph(fault.description);
+    out += "\n";
+    out += &text::field("cure", fault.cure);
+    for (platform, cure) in fault.platform_cures {
+        out += &text::field("", &format!("On {}: {cure}", platform.name()));
+    }
+    out += &text::command("confirm", fault.confirm);
+    if let Some(detection) = fault.detection.as_ref().filter(|it| !it.course.symptoms.is_empty()) {
+        let names = detection.course.symptoms.iter().map(|sign| sign.name);
+        out += &text::field("explains", &Vec::from_iter(names).join(", "));
+    }
+    out + &text::field("found by", &found_by(fault).join(", "))
+}
+
+pub(super) fn found_by(fault: &Fault) -> Vec<&'static str> {
+    let commands = [(fault.rule.is_some(), "check"), (fault.detection.is_some(), "diagnose")];
+    commands.into_iter().filter_map(|(finds, command)| finds.then_some(command)).collect()
+}

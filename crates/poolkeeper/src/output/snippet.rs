@@ -1,0 +1,62 @@
+//! Source lines with marks under them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use annotate_snippets::{Annotation, AnnotationKind, Snippet};
+use poolkeeper_model::{Finding, Label};
+use poolkeeper_source::printable::safe;
+use poolkeeper_source::{FileId, SourceFile, Sources};
+
+/// A finding may have hundreds, and the first few make the point.
+const MAX_RELATED: usize = 8;
+
+type Mark<'a> = (AnnotationKind, &'a Label);
+
+/// One snippet for each file that the finding points into, its own first.
+pub fn of<'a>(finding: &Finding, sources: &Sources) -> Vec<Snippet<'a, Annotation<'a>>> {
+    let related = finding.related.iter().take(MAX_RELATED).map(|it| (AnnotationKind::Context, it));
+    let mut files = BTreeMap::<(bool, FileId), Vec<Mark>>::new();
+    for mark in [(AnnotationKind::Primary, &finding.place)].into_iter().chain(related) {
+        let file = mark.1.span.file;
+        files.entry((file != finding.place.span.file, file)).or_default().push(mark);
+    }
+    files.into_iter().map(|((_, file), marks)| snippet(&sources[file], &marks)).collect()
+}
+
+/// Only marked lines are copied, made safe. The rest are left blank, to keep the numbering and
+/// so that a neighbouring secret is never shown.
+fn snippet<'a>(file: &SourceFile, marks: &[Mark]) -> Snippet<'a, Annotation<'a>> {
+    let mut lines = BTreeMap::<usize, Vec<&Mark>>::new();
+    for mark in marks {
+        lines.entry(file.position(mark.1.span.start).line).or_default().push(mark);
+    }
+    let first = lines.keys().next().copied().unwrap_or(1);
+    let (mut text, mut annotations, mut next) = (String::new(), Vec::new(), first);
+    for (number, marks) in lines {
+        // The renderer shows a gap of one line in full, so that line must be the real one.
+        text += &match number - next {
+            1 => safe(file.line(next)) + "\n",
+            gap => "\n".repeat(gap),
+        };
+        let line = safe(file.line(number));
+        for &(kind, label) in marks {
+            let range = marked(file, label, &line);
+            annotations.push(
+                kind.span(text.len() + range.start..text.len() + range.end)
+                    .label(safe(&label.text)),
+            );
+        }
+        text += &(line + "\n");
+        next = number + 1;
+    }
+    Snippet::source(text).path(super::path(&file.path)).line_start(first).annotations(annotations)
+}
+
+/// The label's bytes in `line`. A mark ends with its first line.
+fn marked(file: &SourceFile, label: &Label, line: &str) -> Range<usize> {
+    let (start, end) = (file.position(label.span.start), file.position(label.span.end));
+    let offset =
+        |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(at, _)| at);
+    offset(start.column)..if end.line == start.line { offset(end.column) } else { line.len() }
+}

@@ -1,0 +1,64 @@
+//! Styles, wrapping and counting for text that people read.
+
+use anstyle::{AnsiColor, Style};
+use poolkeeper_source::printable::safe;
+use textwrap::{Options, WordSplitter};
+
+pub const WIDTH: usize = 100;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
+
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Names, addresses and URLs are never broken, so that they can be copied.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let options = Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&safe(text), options).into_iter().map(String::from).collect()
+}
+
+pub fn paragraph(text: &str) -> String {
+    wrap(text, WIDTH - 2).iter().map(|line| format!("  {line}\n")).collect()
+}
+
+const LABEL_WIDTH: usize = 10;
+
+/// A label with wrapped text beside it.
+pub fn field(label: &str, text: &str) -> String {
+    let indent = format!("\n  {:LABEL_WIDTH$}", "");
+    labelled(label, &wrap(text, WIDTH - LABEL_WIDTH - 2).join(&indent))
+}
+
+/// A label with a command beside it, on one line so that it can be pasted.
+pub fn command(label: &str, command: &str) -> String {
+    labelled(label, &safe(command))
+}
+
+fn labelled(label: &str, text: &str) -> String {
+    format!("  {}{text}\n", paint(BOLD, &format!("{label:LABEL_WIDTH$}")))
+}
+
+/// "1 file", "2 files".
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+pub fn blind_spots(spots: &[String]) -> String {
+    const SHOWN: usize = 10;
+    let label = paint(YELLOW, "note");
+    let mut lines: String =
+        spots.iter().take(SHOWN).map(|spot| format!("{label}: {}\n", safe(spot))).collect();
+    if spots.len() > SHOWN {
+        lines +=
+            &format!("{label}: and {} more; --format json lists them all\n", spots.len() - SHOWN);
+    }
+    lines
+}
