@@ -105,8 +105,11 @@ impl Loader {
                 self.workspace.add_folder_of(&input.path, &mut self.reading),
             ));
         }
-        if input.path.to_string_lossy().ends_with(".tf.json") {
-            let reason = "Terraform's JSON syntax is not read";
+        if [".tf.json", ".tofu", ".tofu.json"]
+            .iter()
+            .any(|it| input.path.to_string_lossy().ends_with(it))
+        {
+            let reason = "of Terraform's configuration files, only .tf files are read";
             self.reading.blind_spots.push(format!("{}: {reason}", input.path.display()));
             return Ok(Outcome::Skipped(reason.to_owned()));
         }

@@ -21,9 +21,19 @@ pub(crate) fn dossiers(mut files: Vec<FileEvidence>) -> Vec<Dossier> {
 
     let places = Places::of(&files);
     let mut dossiers = BTreeMap::new();
+    // Logs first, so that context can join them.
+    files.sort_by_key(|file| !file.has_logs);
     for file in files {
         if !file.unattributed.evidence.is_empty() || !file.unattributed.last_heard.is_empty() {
-            file_under(&mut dossiers, places.owner(&file), file.unattributed);
+            // Context that the user named beside the logs of just one subject is that subject's.
+            let is_for_the_only = file.is_named && !file.has_logs && dossiers.len() == 1;
+            let only = dossiers
+                .keys()
+                .next()
+                .filter(|it| is_for_the_only && matches!(it, Subject::Unnamed(_)))
+                .cloned();
+            let owner = only.unwrap_or_else(|| places.owner(&file));
+            file_under(&mut dossiers, owner, file.unattributed);
         }
         for (name, testimony) in file.nodes {
             file_under(&mut dossiers, Subject::Node(places.full_name(&name)), testimony);
@@ -42,7 +52,7 @@ fn file_under(dossiers: &mut BTreeMap<Subject, Dossier>, subject: Subject, testi
     dossier.evidence.extend(testimony.evidence);
     for (speaker, at) in testimony.last_heard {
         let last = dossier.last_heard.entry(speaker).or_insert(at);
-        *last = if at.is_after(*last) { at } else { *last };
+        *last = last.later(at);
     }
 }
 
@@ -74,7 +84,7 @@ impl Places {
             if path.parent().is_some_and(|folder| names(folder, &node)) {
                 places.housed.insert(node.clone());
             }
-            for place in path.ancestors() {
+            for place in enclosing(path) {
                 places.nodes_under.entry(place.to_owned()).or_default().insert(node.clone());
             }
         }
@@ -90,7 +100,7 @@ impl Places {
     /// The node in the file's path, or else the only one in the file or the nearest folder
     /// that has any.
     fn owner(&self, file: &FileEvidence) -> Subject {
-        let nearest = file.path.ancestors().find_map(|place| self.nodes_under.get(place));
+        let nearest = enclosing(&file.path).find_map(|place| self.nodes_under.get(place));
         let nodes = nearest.into_iter().flatten();
         let in_path = nodes.filter(|node| names(&file.path, node)).max_by_key(|node| node.len());
         // Beside a node's own folder, other folders are other nodes'.
@@ -107,6 +117,11 @@ impl Places {
             }
         }
     }
+}
+
+/// The path and its folders, then the whole input, which absolute and relative paths share.
+fn enclosing(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().chain([Path::new("")])
 }
 
 fn short(name: &str) -> String {

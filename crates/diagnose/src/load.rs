@@ -7,7 +7,7 @@ use poolkeeper_source::{Input, MAX_LINE_BYTES, ReadError, Unread};
 
 use crate::read::{FileEvidence, FileReader, MAX_FACTS, MAX_NODES};
 
-const NOTHING_KNOWN: &str = "it holds no log lines, events or errors";
+const NOTHING_KNOWN: &str = "nothing in it reads as a log line, an event or an error";
 
 /// What was read, and what was not.
 #[derive(Debug, Default)]
@@ -81,7 +81,7 @@ fn read_file(input: &Input, reading: &mut Reading) -> Option<FileEvidence> {
 
 fn stream(input: &Input, reading: &mut Reading) -> Result<Option<FileEvidence>, ReadError> {
     let mut lines = input.lines()?;
-    let mut reader = FileReader::new(input.path.clone());
+    let mut reader = FileReader::new(input.clone());
     let mut count = 0;
     while let Some((number, line)) = lines.next_line()? {
         reader.read_line(number, &line);

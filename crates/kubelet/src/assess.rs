@@ -102,8 +102,7 @@ fn across_versions(
             if agreeing == 1 { newest.to_string() } else { format!("{oldest} to {newest}") };
         let ceiling = if agreeing >= fully_known { Impact::Risk } else { Impact::Remark };
         problem.impact = problem.impact.min(ceiling);
-        problem.caveat =
-            Some(format!("That holds for kubelet {versions}; your version was not given."));
+        problem.caveat = Some(format!("That holds for kubelet {versions}."));
         (!is_version_given).then_some(problem)
     };
     verdicts.into_iter().next_back().into_iter().flatten().filter_map(weigh).collect()

@@ -1,7 +1,7 @@
 use poolkeeper_kubelet::Problem;
 use poolkeeper_source::{Span, SyntaxError};
 
-use crate::{Cluster, Platform, Pool};
+use crate::{Cluster, Platform, Pool, PoolKind};
 
 /// Everything that `check` has read, as the rules see it.
 #[derive(Debug, Default)]
@@ -23,8 +23,10 @@ impl Inventory {
             && self.terraform_errors.is_empty()
     }
 
+    /// The pools that will run workloads.
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
-        self.clusters.iter().flat_map(|cluster| &cluster.pools).chain(&self.lone_pools)
+        let all = self.clusters.iter().flat_map(|cluster| &cluster.pools).chain(&self.lone_pools);
+        all.filter(|pool| pool.kind != PoolKind::Temporary)
     }
 }
 

@@ -1,5 +1,3 @@
-use std::fmt;
-
 /// A Google Cloud access scope, without the URL that they all begin with.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Scope(String);
@@ -9,6 +7,10 @@ impl Scope {
 
     pub fn new(written: &str) -> Scope {
         Scope(written.strip_prefix(Self::PREFIX).unwrap_or(written).to_owned())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0
     }
 
     /// Whether a node with this scope may pull from Google's registries, given the role.
@@ -27,11 +29,5 @@ impl Scope {
                 | "gke-default"
                 | "default"
         )
-    }
-}
-
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }

@@ -5,7 +5,7 @@ use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 
 use jiff::SignedDuration;
-use poolkeeper_model::evidence::{Evidence, Fact, Moment, Quote};
+use poolkeeper_model::evidence::{Evidence, Fact, Moment, Quote, Timeline};
 
 use super::facts::Sighting;
 use super::record::Record;
@@ -43,7 +43,9 @@ impl Ledger {
             if let Some(evidence) = self.entries.get_mut(&key) {
                 evidence.count += 1;
                 evidence.is_error |= is_error;
-                evidence.period = evidence.period.zip(period).map(|(a, b)| spanning(a, b));
+                if let Some((timeline, (start, end))) = evidence.timeline.as_mut().zip(period) {
+                    timeline.add(start, end);
+                }
                 continue;
             }
             let of_its_kind = self.kinds.entry(discriminant(&key.0)).or_default();
@@ -58,7 +60,9 @@ impl Ledger {
                 text: excerpt::of(&record.message, sighting.start),
             };
             let (fact, speaker, _) = key.clone();
-            self.entries.insert(key, Evidence { fact, speaker, quote, count: 1, period, is_error });
+            let timeline = period.map(|(start, end)| Timeline::new(start, end));
+            self.entries
+                .insert(key, Evidence { fact, speaker, quote, count: 1, timeline, is_error });
         }
         is_kept
     }
@@ -71,7 +75,7 @@ impl Ledger {
             return;
         };
         if let Some(last) = self.last_heard.get_mut(speaker) {
-            *last = if time.is_after(*last) { time } else { *last };
+            *last = last.later(time);
         } else if self.last_heard.len() < MAX_FACTS {
             self.last_heard.insert(speaker.to_owned(), time);
         }
@@ -85,13 +89,9 @@ impl Ledger {
         let mut evidence: Vec<_> = self.entries.into_values().collect();
         evidence.sort_by(|a, b| a.quote.cmp(&b.quote));
         for it in &mut evidence {
-            it.period = it.period.map(|(first, last)| (in_utc(first), in_utc(last)));
+            it.timeline = it.timeline.take().map(|timeline| timeline.map(in_utc));
         }
         let last_heard = self.last_heard.into_iter().map(|(speaker, at)| (speaker, in_utc(at)));
         Testimony { evidence, last_heard: last_heard.collect() }
     }
-}
-
-fn spanning(a: (Moment, Moment), b: (Moment, Moment)) -> (Moment, Moment) {
-    (if a.0.is_after(b.0) { b.0 } else { a.0 }, if b.1.is_after(a.1) { b.1 } else { a.1 })
 }

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 use jiff::SignedDuration;
 use poolkeeper_model::evidence::{Evidence, Moment};
-use poolkeeper_source::printable;
+use poolkeeper_source::{Input, printable};
 use regex::Regex;
 
 use facts::Sighting;
@@ -41,6 +41,8 @@ pub(crate) struct Testimony {
 #[derive(Debug)]
 pub(crate) struct FileEvidence {
     pub path: PathBuf,
+    /// The user named this file itself.
+    pub is_named: bool,
     pub nodes: BTreeMap<String, Testimony>,
     /// From lines that name no node.
     pub unattributed: Testimony,
@@ -51,7 +53,7 @@ pub(crate) struct FileEvidence {
 }
 
 pub(crate) struct FileReader {
-    path: PathBuf,
+    input: Input,
     nodes: BTreeMap<String, Ledger>,
     unattributed: Ledger,
     tracker: NodeTracker,
@@ -63,9 +65,9 @@ pub(crate) struct FileReader {
 }
 
 impl FileReader {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(input: Input) -> Self {
         FileReader {
-            path,
+            input,
             nodes: BTreeMap::new(),
             unattributed: Ledger::default(),
             tracker: NodeTracker::default(),
@@ -91,13 +93,13 @@ impl FileReader {
             }
             Some(_) => return self.left_out += 1,
         };
-        let is_kept = ledger.enter(&record, sightings, &self.path, number);
+        let is_kept = ledger.enter(&record, sightings, &self.input.path, number);
         self.left_out += u64::from(!is_kept);
     }
 
     /// `None` if the file held nothing that can be read.
     pub fn finish(self) -> Option<FileEvidence> {
-        let FileReader { path, has_logs, left_out, .. } = self;
+        let FileReader { input: Input { path, is_named }, has_logs, left_out, .. } = self;
         let to_utc = self.to_utc.unwrap_or_default();
         let mut unattributed = self.unattributed.close(to_utc);
         unattributed.evidence.extend(self.scopes.finish(&path));
@@ -106,6 +108,7 @@ impl FileReader {
         let has_evidence = nodes.values().chain([&unattributed]).any(|it| !it.evidence.is_empty());
         (has_logs || has_evidence).then_some(FileEvidence {
             path,
+            is_named,
             nodes,
             unattributed,
             has_logs,

@@ -9,6 +9,11 @@ use super::regex;
 
 static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| regex(r"^Successfully assigned \S+ to (\S+)"));
 
+/// A kubelet's own log has no host in its headers, but names its node here.
+static REGISTERING: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"^"?Attempting to register node(?:" node="| )([A-Za-z0-9.-]{1,253})"#)
+});
+
 /// `kubectl describe` names a node once, for all the lines down to the next object.
 #[derive(Default)]
 pub(super) struct NodeTracker {
@@ -21,6 +26,9 @@ impl NodeTracker {
         if let Some(host) = record.host {
             // A machine is called this until it learns its name.
             return (!host.starts_with("localhost")).then_some(host);
+        }
+        if let Some(found) = REGISTERING.captures(&record.message) {
+            return found.get(1).map(|it| it.as_str());
         }
         let assigned =
             ASSIGNED.captures(&record.message).and_then(|it| it.get(1)).map(|it| it.as_str());

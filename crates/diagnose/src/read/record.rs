@@ -13,7 +13,7 @@ const CLOCK: &str = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?";
 const AGE: &str = r"(?:[0-9]+[smhd])+|<unknown>|<invalid>";
 
 static SYSLOG_TIME: LazyLock<Regex> =
-    LazyLock::new(|| regex(&format!(r"^(\S{{3,8}}) +([0-9]{{1,2}}) ({CLOCK}) ")));
+    LazyLock::new(|| regex(&format!(r"^(\S{{2,8}}) +([0-9]{{1,2}}) ({CLOCK}) ")));
 static ISO_TIME: LazyLock<Regex> = LazyLock::new(|| {
     regex(&format!(
         r"^\[?([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}[T ]{CLOCK}(?:Z|[+-][0-9]{{2}}:?[0-9]{{2}})?)\]?\s+(?:std(?:out|err) [FP] )?"
@@ -46,13 +46,16 @@ static HEARTBEAT: LazyLock<Regex> = LazyLock::new(|| {
         r"^(?:RenewTime:|[A-Za-z]+ +(?:True|False|Unknown)) +([A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9:]{8} [+-][0-9]{4})",
     )
 });
+/// For lines with no level: the ways in which programs, and seldom people, report an error.
 static PLAIN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r#"^(?:[│\[-] ?)?(?:ERROR|FATAL|CRITICAL|FATA\[|ERRO\[|(?:[Ee]rror|[Ff]atal|panic):|Error from server|error execution phase|[A-Za-z.]+(?:Error|Exception): )|^\{.*"(?:level|severity)": ?"(?i:error|fatal)""#,
-    )
+    let forms = [
+        r"(?-u:\b)(?:ERROR|FATAL|CRITICAL)(?-u:\b)|^(?:ERRO|FATA)\[",
+        r"^(?:error|[Ff]atal|panic):|(?:Error|Exception): ",
+        r"^(?:Failed to |Error from server|error execution phase)|: Failed with result ",
+        r#""(?:level|severity)": ?"(?i:error|fatal)""#,
+    ];
+    regex(&forms.join("|"))
 });
-static UNIT_FAILED: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^Failed to start |: Failed with result "));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Level {
@@ -181,9 +184,7 @@ impl<'a> Record<'a> {
     }
 
     fn plain(&mut self, line: &'a str) -> &'a str {
-        if PLAIN_ERROR.is_match(line)
-            || self.speaker == Some("systemd") && UNIT_FAILED.is_match(line)
-        {
+        if PLAIN_ERROR.is_match(line) {
             self.level = Level::Error;
         }
         line

@@ -79,7 +79,7 @@ impl ScopeReader {
             speaker: None,
             quote: Quote { path: path.clone(), line, text },
             count: 1,
-            period: None,
+            timeline: None,
             is_error: false,
         })
     }

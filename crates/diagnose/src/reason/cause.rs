@@ -47,11 +47,11 @@ fn cause(dossier: &Dossier, cases: &[&Case]) -> Option<Cause> {
     let (fault, suspicion) = (best.fault, &best.suspicion);
     let node = match &dossier.subject {
         Subject::Node(name) => name,
-        Subject::Unnamed(_) => "an unnamed node",
+        Subject::Unnamed(_) => "a node",
     };
     let message = match cases.len() - 1 {
         0 => suspicion.message.clone(),
-        more => format!("{} There is more of the same ({more} more).", suspicion.message),
+        more => format!("{} The same goes for {more} more.", suspicion.message),
     };
     let mut evidence = cited(cases.iter().flat_map(|case| &case.suspicion.failures));
     evidence.extend(cited(suspicion.support.iter()));

@@ -22,7 +22,7 @@ fn finding(problem: &Problem, platform: Option<Platform>, why: &str) -> Finding 
         place: Label::new(problem.span, &problem.label),
         related: problem.related.iter().map(|(span, text)| Label::new(*span, text)).collect(),
         why: match &problem.caveat {
-            Some(caveat) => format!("{why} {caveat}"),
+            Some(caveat) => format!("{why} {caveat} Pass --kubelet-version for a firm answer."),
             None => why.to_owned(),
         },
         cure: problem.cure.clone(),

@@ -1,9 +1,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use jiff::SignedDuration;
-
-use super::{Call, Fact, Moment, Peer, Pull, Route, ScopeList, Sign};
+use super::{Call, Fact, Moment, Peer, Pull, Route, ScopeList, Sign, Timeline};
 
 /// Whom evidence is about.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,19 +28,20 @@ pub struct Evidence {
     pub speaker: Option<String>,
     pub quote: Quote,
     pub count: u64,
-    /// The earliest and the latest time.
-    pub period: Option<(Moment, Moment)>,
+    /// `None` if its lines have no time.
+    pub timeline: Option<Timeline>,
     /// Reports trouble, so it must be explained or shown as unexplained.
     pub is_error: bool,
 }
 
 impl Evidence {
     pub fn last_seen(&self) -> Option<Moment> {
-        self.period.map(|(_, last)| last)
+        self.timeline.as_ref().map(Timeline::last)
     }
 
-    pub fn duration(&self) -> Option<SignedDuration> {
-        self.period.and_then(|(first, last)| last.since(first))
+    /// Whether it had gone on for this long without a break when it was last seen.
+    pub fn has_persisted(&self, time: Duration) -> bool {
+        self.timeline.as_ref().is_some_and(|it| it.persistence().unsigned_abs() >= time)
     }
 
     /// The detail of a [`Fact::Said`], and otherwise empty.
@@ -51,12 +51,6 @@ impl Evidence {
             _ => "",
         }
     }
-}
-
-/// From the first sighting of any of `evidence` to the last. `None` if none has a time.
-pub fn duration_of(evidence: &[&Evidence]) -> Option<SignedDuration> {
-    let periods = || evidence.iter().filter_map(|it| it.period);
-    periods().flat_map(|(first, _)| periods().filter_map(move |(_, last)| last.since(first))).max()
 }
 
 /// All that is known of one subject.

@@ -4,8 +4,10 @@ mod dossier;
 mod fact;
 mod moment;
 mod sign;
+mod timeline;
 
-pub use dossier::{Confidence, Dossier, Evidence, Quote, Subject, Suspicion, duration_of};
+pub use dossier::{Confidence, Dossier, Evidence, Quote, Subject, Suspicion};
 pub use fact::{Call, CallFailure, Fact, Peer, Pull, PullFailure, Route, ScopeList};
 pub use moment::Moment;
 pub use sign::{Role, Sign, Wording};
+pub use timeline::Timeline;

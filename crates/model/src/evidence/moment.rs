@@ -29,7 +29,15 @@ impl Moment {
         }
     }
 
-    pub fn is_after(self, other: Moment) -> bool {
+    pub fn later(self, other: Moment) -> Moment {
+        if other.is_after(self) { other } else { self }
+    }
+
+    pub fn earlier(self, other: Moment) -> Moment {
+        if self.is_after(other) { other } else { self }
+    }
+
+    fn is_after(self, other: Moment) -> bool {
         self.since(other).is_some_and(|gap| gap.is_positive())
     }
 }

@@ -1,22 +1,23 @@
 //! `diagnose` as text, for someone who has just been woken up.
 
 use poolkeeper_diagnose::{Cause, Report, Unexplained};
-use poolkeeper_model::evidence::{Confidence, Evidence};
+use poolkeeper_model::evidence::{Confidence, Evidence, Subject};
 use poolkeeper_source::printable::safe;
 
 use super::confidence_name;
 use super::text::{self, BOLD, DIM, GREEN, RED, YELLOW, count, paint};
 
-const UNEXPLAINED_SHOWN: usize = 5;
+/// Of a long list, the text shows this many and JSON all.
+const SHOWN: usize = 5;
 
 pub fn text(Report { reading, diagnosis }: &Report) -> String {
     let mut sections = Vec::new();
     let mut last_headline = None;
-    for cause in &diagnosis.causes {
+    for (cause, others) in grouped(&diagnosis.causes) {
         if last_headline.replace(&cause.headline) != Some(&cause.headline) {
             sections.push(paint(BOLD, &safe(&cause.headline)) + "\n");
         }
-        sections.push(ongoing(cause));
+        sections.push(ongoing(cause) + &also_on(&others));
     }
     if diagnosis.causes.is_empty() {
         let verdict = match diagnosis.unexplained.is_empty() {
@@ -26,7 +27,8 @@ pub fn text(Report { reading, diagnosis }: &Report) -> String {
         let read = format!("{} of {}", count(reading.lines, "line"), count(reading.files, "file"));
         sections.push(format!("{} in {read}.\n", paint(BOLD, verdict)));
     }
-    sections.extend(diagnosis.recovered.iter().map(recovered));
+    let over = grouped(&diagnosis.recovered).into_iter();
+    sections.extend(over.map(|(cause, others)| recovered(cause) + &also_on(&others)));
     sections.push(unexplained(&diagnosis.unexplained));
     sections.push(text::blind_spots(&reading.blind_spots));
     sections.retain(|section| !section.is_empty());
@@ -47,10 +49,33 @@ fn ongoing(cause: &Cause) -> String {
 }
 
 fn recovered(cause: &Cause) -> String {
-    let title = format!("{}  {}\n", paint(GREEN, "recovered"), paint(BOLD, cause.fault.id));
-    title
-        + &text::paragraph(&format!("For a while, {}.", cause.headline))
-        + &quotes(&cause.evidence)
+    let (label, id) = (paint(GREEN, "recovered"), paint(BOLD, cause.fault.id));
+    format!("{label}  {id} on {}\n{}", super::subject(&cause.subject), quotes(&cause.evidence))
+}
+
+/// Each distinct cause once, with the other subjects of which the very same is said.
+fn grouped(causes: &[Cause]) -> Vec<(&Cause, Vec<&Subject>)> {
+    let mut groups: Vec<(&Cause, Vec<&Subject>)> = Vec::new();
+    for cause in causes {
+        let is_same = |it: &Cause| {
+            (it.fault, it.confidence, &it.message)
+                == (cause.fault, cause.confidence, &cause.message)
+        };
+        match groups.iter_mut().find(|(first, _)| is_same(first)) {
+            Some((_, others)) => others.push(&cause.subject),
+            None => groups.push((cause, Vec::new())),
+        }
+    }
+    groups
+}
+
+fn also_on(others: &[&Subject]) -> String {
+    let names = Vec::from_iter(others.iter().take(SHOWN).map(|it| super::subject(it))).join(", ");
+    match others.len() {
+        0 => String::new(),
+        1..=SHOWN => text::field("also on", &names),
+        all => text::field("also on", &format!("{names} and {} more", all - SHOWN)),
+    }
 }
 
 fn unexplained(errors: &[Unexplained]) -> String {
@@ -62,12 +87,9 @@ fn unexplained(errors: &[Unexplained]) -> String {
         paint(YELLOW, "unexplained"),
         count(errors.len(), "error")
     );
-    out += &quotes(errors.iter().take(UNEXPLAINED_SHOWN).map(|it| &it.evidence));
-    if errors.len() > UNEXPLAINED_SHOWN {
-        out += &format!(
-            "    and {} more; --format json lists them all\n",
-            errors.len() - UNEXPLAINED_SHOWN
-        );
+    out += &quotes(errors.iter().take(SHOWN).map(|it| &it.evidence));
+    if errors.len() > SHOWN {
+        out += &format!("    and {} more; --format json lists them all\n", errors.len() - SHOWN);
     }
     out
 }
@@ -83,7 +105,7 @@ fn quotes<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> String {
 }
 
 fn frequency(evidence: &Evidence) -> Option<String> {
-    let period = match evidence.duration().map_or(0, |it| it.as_secs()) {
+    let period = match evidence.timeline.as_ref().map_or(0, |it| it.length().as_secs()) {
         ..=0 => String::new(),
         seconds @ ..120 => format!(" in {seconds} s"),
         seconds @ ..7200 => format!(" in {} min", seconds / 60),

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use poolkeeper_diagnose::{Cause, Unexplained};
 use poolkeeper_faults::Fault;
-use poolkeeper_model::evidence::{Evidence, Subject};
+use poolkeeper_model::evidence::Evidence;
 use poolkeeper_model::{Finding, Label};
 use poolkeeper_source::printable::safe;
 use poolkeeper_source::{Sources, Unread};
 use serde_json::{Map, Value, json};
 
 use super::explain::found_by;
-use super::{confidence_name, severity_name};
+use super::{confidence_name, severity_name, subject};
 
 const SCHEMA: u32 = 1;
 
@@ -94,13 +94,6 @@ fn evidence(evidence: &Evidence) -> Value {
         "speaker": evidence.speaker.as_deref().map(safe),
         "count": evidence.count,
     })
-}
-
-fn subject(subject: &Subject) -> String {
-    match subject {
-        Subject::Node(name) => safe(name),
-        Subject::Unnamed(place) => path(place),
-    }
 }
 
 pub fn explain(faults: &[&Fault]) -> String {

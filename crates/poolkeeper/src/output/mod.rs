@@ -12,7 +12,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use poolkeeper_model::Severity;
-use poolkeeper_model::evidence::Confidence;
+use poolkeeper_model::evidence::{Confidence, Subject};
 use poolkeeper_source::printable::safe;
 
 const FOUND: u8 = 1;
@@ -60,6 +60,13 @@ impl Outcome {
 
 pub fn path(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { safe(&path.to_string_lossy()) }
+}
+
+fn subject(subject: &Subject) -> String {
+    match subject {
+        Subject::Node(name) => safe(name),
+        Subject::Unnamed(place) => path(place),
+    }
 }
 
 fn severity_name(severity: Severity) -> &'static str {

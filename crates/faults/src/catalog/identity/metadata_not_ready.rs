@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use poolkeeper_model::evidence::{
     CallFailure, Confidence, Dossier, Peer, Role, Sign, Suspicion, Wording,
 };
@@ -58,7 +60,7 @@ static NO_CREDENTIALS: Sign = Sign {
 };
 
 /// The delay at start-up is seconds long.
-const LONGEST_DELAY_SECONDS: i64 = 120;
+const LONGEST_DELAY: Duration = Duration::from_secs(120);
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     use CallFailure::{ConnectTimeout, Refused, Slow};
@@ -70,10 +72,7 @@ fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     if failures.is_empty() {
         return Vec::new();
     }
-    let has_lasted = failures
-        .iter()
-        .filter_map(|it| it.duration())
-        .any(|it| it.as_secs() > LONGEST_DELAY_SECONDS);
+    let has_lasted = failures.iter().any(|it| it.has_persisted(LONGEST_DELAY));
     let (confidence, message) = if has_lasted {
         (
             Confidence::Possible,

@@ -1,6 +1,6 @@
-use poolkeeper_model::evidence::{
-    Confidence, Dossier, Role, Sign, Suspicion, Wording, duration_of,
-};
+use std::time::Duration;
+
+use poolkeeper_model::evidence::{Confidence, Dossier, Role, Sign, Suspicion, Wording};
 
 use crate::signs::symptoms::ANONYMOUS;
 use crate::{Detection, Fault, course};
@@ -31,12 +31,12 @@ static PENDING: Sign = Sign {
 };
 
 /// Approval takes a second or two where it is automatic.
-const PATIENCE_SECONDS: i64 = 30;
+const PATIENCE: Duration = Duration::from_secs(30);
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     let failures = dossier.sightings(&[&ANONYMOUS]);
     let support = dossier.sightings(&[&PENDING]);
-    let has_lasted = duration_of(&failures).is_some_and(|it| it.as_secs() >= PATIENCE_SECONDS);
+    let has_lasted = failures.iter().any(|it| it.has_persisted(PATIENCE));
     // A pending request names no node, so without this node's own errors it may be another's.
     let (confidence, message) = match (has_lasted, !support.is_empty()) {
         (true, true) => {

@@ -1,8 +1,6 @@
 use std::time::Duration;
 
-use poolkeeper_model::evidence::{
-    Confidence, Dossier, Role, Sign, Suspicion, Wording, duration_of,
-};
+use poolkeeper_model::evidence::{Confidence, Dossier, Role, Sign, Suspicion, Wording};
 
 use crate::{Course, Detection, Fault};
 
@@ -47,12 +45,12 @@ static PENDING: Sign = Sign {
 };
 
 /// A working approver leaves a new node without its certificate for less than this.
-const PATIENCE_SECONDS: i64 = 120;
+const PATIENCE: Duration = Duration::from_secs(120);
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     let failures = dossier.sightings(&[&NO_CERTIFICATE]);
     let support = dossier.sightings(&[&PENDING]);
-    let has_lasted = duration_of(&failures).is_some_and(|it| it.as_secs() >= PATIENCE_SECONDS);
+    let has_lasted = failures.iter().any(|it| it.has_persisted(PATIENCE));
     if failures.is_empty() || support.is_empty() && !has_lasted {
         return Vec::new();
     }

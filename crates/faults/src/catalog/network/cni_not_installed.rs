@@ -1,4 +1,6 @@
-use poolkeeper_model::evidence::{Confidence, Dossier, Suspicion, duration_of};
+use std::time::Duration;
+
+use poolkeeper_model::evidence::{Confidence, Dossier, Suspicion};
 
 use crate::signs::health::REGISTERED;
 use crate::signs::symptoms::{NETWORK_NOT_READY, NOT_READY};
@@ -24,12 +26,12 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 /// Longer than an add-on takes to start on a new node.
-const PATIENCE_SECONDS: i64 = 120;
+const PATIENCE: Duration = Duration::from_secs(120);
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     let failures = dossier.sightings(&[&NETWORK_NOT_READY]);
     let has_status = !dossier.sightings(&[&NOT_READY]).is_empty();
-    let has_lasted = duration_of(&failures).is_some_and(|it| it.as_secs() >= PATIENCE_SECONDS);
+    let has_lasted = failures.iter().any(|it| it.has_persisted(PATIENCE));
     let has_registered = !dossier.sightings(&[&REGISTERED]).is_empty();
     if failures.is_empty() || !(has_status || has_lasted && has_registered) {
         return Vec::new();

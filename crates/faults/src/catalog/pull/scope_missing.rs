@@ -6,7 +6,7 @@ use poolkeeper_model::{
 };
 
 use super::unauthorized;
-use crate::shared::pulls;
+use crate::shared::{listed, pulls};
 use crate::{Detection, Fault, course};
 
 pub(crate) static FAULT: Fault = Fault {
@@ -32,7 +32,7 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 fn rule(inventory: &Inventory) -> Vec<Finding> {
-    inventory.pools().filter(|pool| pool.kind != PoolKind::Temporary).filter_map(lacking).collect()
+    inventory.pools().filter_map(lacking).collect()
 }
 
 fn lacking(pool: &Pool) -> Option<Finding> {
@@ -80,24 +80,29 @@ fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
         lists.into_iter().partition(|(_, list)| allows_pulls(list));
     let is_auto_provisioned = node.starts_with("gke-") && node.contains("-nap-");
 
+    let scopes = lacking.iter().flat_map(|(_, list)| &list.scopes).map(Scope::name);
     let (confidence, reason) = match (fine.is_empty(), lacking.is_empty()) {
-        (true, false) => (Confidence::Likely, "The pool's scopes allow no storage read."),
-        (false, false) => (Confidence::Possible, "Some pools' scopes allow no storage read."),
+        (true, false) => {
+            (Confidence::Likely, format!("Its scopes ({}) allow no storage read.", listed(scopes)))
+        }
+        (false, false) => {
+            (Confidence::Possible, "Some pools' scopes allow no storage read.".into())
+        }
         (true, true) if is_auto_provisioned => {
-            (Confidence::Possible, "Its scopes are not in the input.")
+            (Confidence::Possible, "Its scopes are not in the input.".into())
         }
         (_, true) => return Vec::new(),
     };
     let origin = if is_auto_provisioned {
-        " This node was auto-provisioned, and such pools inherit no scopes from others."
+        "This node was auto-provisioned, and so inherits no scopes from other pools."
     } else {
-        ""
+        "The node pulls as its own account."
     };
 
     let mut images = pulls::failing(dossier, PullFailure::Unauthorized);
     images.retain(|image| image.name.is_none_or(is_in_google_registry));
     let mut suspicions = pulls::suspect_each(images, confidence, |image| {
-        format!("The registry answers 401 for {image}.{origin} {reason}")
+        format!("The registry answers 401 for {image}. {origin} {reason}")
     });
     for suspicion in &mut suspicions {
         suspicion.support.extend(lacking.iter().map(|&(evidence, _)| evidence));

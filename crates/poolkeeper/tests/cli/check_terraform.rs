@@ -1,0 +1,158 @@
+use crate::harness::{NONE, Run, as_saved, command, example, repository, run};
+
+const JSON: &str = "check --format json";
+const NO_SCOPE: &str = "pull/scope-missing warning";
+const DEFAULT_ACCOUNT: &str = "identity/auto-provisioning-default-account warning";
+const SHADOWED: &str = "network/control-plane-range-shadowed warning";
+
+fn findings(text: &str) -> Vec<String> {
+    run(JSON, &[("main.tf", text)]).findings()
+}
+
+fn cluster(body: &str) -> String {
+    format!("resource \"google_container_cluster\" \"c\" {{\n  name = \"shop\"\n{body}\n}}\n")
+}
+
+fn with_range(range: &str) -> String {
+    cluster(&format!("private_cluster_config {{\n master_ipv4_cidr_block = {range}\n}}"))
+}
+
+fn pool(cluster: &str, config: &str) -> String {
+    format!(
+        "resource \"google_container_node_pool\" \"p\" {{\n cluster = {cluster}\n node_config {{\n{config}\n}}\n}}\n"
+    )
+}
+
+#[test]
+fn only_a_range_known_to_be_dockers_is_flagged() {
+    assert_eq!(findings(&with_range("\"172.17.255.240/28\"")), [SHADOWED]);
+    assert_eq!(findings(&with_range("cidrsubnet(\"172.16.0.0/12\", 16, 4096)")), [SHADOWED]);
+    for range in ["\"172.16.255.240/28\"", "\"172.18.0.0/28\"", "var.range", "null"] {
+        assert_eq!(findings(&with_range(range)), NONE, "{range}");
+    }
+}
+
+#[test]
+fn auto_provisioned_pools_inherit_nothing() {
+    let with = |defaults: &str| {
+        let text = example("pool-scopes/main.tf");
+        findings(&text.replace("enabled = true", &format!("enabled = true\n{defaults}")))
+    };
+    let defaults = |settings: &str| with(&format!("auto_provisioning_defaults {{\n{settings}\n}}"));
+    let account = "service_account = google_service_account.nodes.email";
+    let scopes = "oauth_scopes = [\"https://www.googleapis.com/auth/cloud-platform\"]";
+
+    assert_eq!(with(""), [DEFAULT_ACCOUNT, NO_SCOPE]);
+    assert_eq!(defaults(account), [NO_SCOPE]);
+    assert_eq!(defaults(scopes), [DEFAULT_ACCOUNT]);
+    assert_eq!(defaults(&format!("{account}\n{scopes}")), NONE);
+    assert_eq!(defaults("service_account = var.a\noauth_scopes = var.b"), NONE);
+    assert_eq!(
+        with("dynamic \"auto_provisioning_defaults\" {\n for_each = var.c\n content {}\n}"),
+        NONE
+    );
+}
+
+#[test]
+fn a_pool_is_compared_only_with_its_own_cluster() {
+    let cluster = cluster("cluster_autoscaling {\n enabled = true\n}");
+    let beside = |name| {
+        findings(&(pool(name, "service_account = \"n@p.iam.gserviceaccount.com\"") + &cluster))
+    };
+    for own in ["\"shop\"", "google_container_cluster.c.name", "google_container_cluster.c.id"] {
+        assert_eq!(beside(own), [DEFAULT_ACCOUNT, NO_SCOPE], "{own}");
+    }
+    for other in ["\"other\"", "google_container_cluster.other.id", "var.cluster"] {
+        assert_eq!(beside(other), [NO_SCOPE], "{other}");
+    }
+}
+
+#[test]
+fn a_hand_made_pool_is_flagged_only_for_scopes_that_it_lists() {
+    let lacking = "oauth_scopes = [\"logging-write\", \"monitoring\"]";
+    assert_eq!(findings(&pool("var.c", lacking)), [NO_SCOPE]);
+    for fine in [
+        "",
+        "oauth_scopes = []",
+        "oauth_scopes = [\"storage-ro\"]",
+        "oauth_scopes = [\"monitoring\", var.more]",
+    ] {
+        assert_eq!(findings(&pool("var.c", fine)), NONE, "{fine}");
+    }
+    let removed = format!("remove_default_node_pool = true\nnode_config {{\n{lacking}\n}}");
+    assert_eq!(findings(&cluster(&removed)), NONE);
+}
+
+#[test]
+fn a_misplaced_block_is_told_where_to_go() {
+    let run = run(
+        JSON,
+        &[(
+            "main.tf",
+            pool("var.c", "autoscaling {}\nkubelet_config {}\nfrom_a_newer_provider {}"),
+        )],
+    );
+    assert_eq!(
+        run.rows("findings", &["id", "severity", "location/line"]),
+        ["terraform/block-misplaced error 4"]
+    );
+    assert!(run.stdout.contains("beside `node_config`"));
+}
+
+#[test]
+fn a_module_is_judged_with_its_callers_values() {
+    let module = with_range("var.range") + "variable \"range\" { default = \"172.17.0.0/28\" }";
+    let check = |argument: &str| {
+        let caller = format!("module \"gke\" {{\n source = \"../modules/gke\"\n {argument}\n}}");
+        let files = [("prod/main.tf", &caller), ("modules/gke/main.tf", &module)];
+        let found = run(JSON, &files).findings();
+        assert_eq!(run("check ./prod/main.tf --format json", &files).findings(), found);
+        found
+    };
+    assert_eq!(check(""), [SHADOWED]);
+    assert_eq!(check("range = \"10.9.0.0/28\""), NONE);
+}
+
+#[test]
+fn a_syntax_error_is_a_finding_and_the_other_files_are_still_checked() {
+    let run = run(
+        JSON,
+        &[("a.tf", "locals {\n  a = \n}\n".to_owned()), ("b.tf", with_range("\"172.17.0.0/28\""))],
+    );
+    assert_eq!(
+        run.rows("findings", &["id", "location/path", "location/line"]),
+        ["terraform/syntax-invalid a.tf 2", "network/control-plane-range-shadowed b.tf 4"]
+    );
+}
+
+#[test]
+fn a_module_that_is_not_there_is_never_a_clean_bill() {
+    let call = "module \"gke\" {\n source = \"example/gke/google\"\n}\n";
+    let alone = run("check", &[("main.tf", call)]);
+    assert_eq!((alone.status, alone.stdout.as_str()), (2, ""));
+    assert!(alone.stderr.contains("module \"gke\" (main.tf:1)"));
+    assert!(
+        run("check", &[("main.tf", cluster("") + call)]).stdout.contains("note: module \"gke\"")
+    );
+}
+
+#[test]
+fn fail_on_sets_the_exit_status() {
+    let files = [("main.tf", example("pool-scopes/main.tf"))];
+    for (flag, status) in
+        [("", 1), ("--fail-on note", 1), ("--fail-on error", 0), ("--fail-on never", 0)]
+    {
+        assert_eq!(run(&format!("check {flag}"), &files).status, status, "{flag}");
+    }
+}
+
+#[test]
+fn terraform_reads_the_same_however_it_arrives() {
+    let text = example("pool-scopes/main.tf");
+    let plain = run("check", &[("main.tf", &text)]).stdout;
+    for saved in as_saved(&text) {
+        assert_eq!(run("check", &[("main.tf", saved)]).stdout, plain);
+    }
+    let piped = Run::of(command(&repository(), "check -"), &text);
+    assert_eq!(piped.stdout, plain.replace("main.tf", "<stdin>"));
+}

@@ -1,0 +1,197 @@
+//! The reasoning: the same words mean different things beside different evidence.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::harness::{NONE, Run, as_saved, command, example, repository, run};
+
+const JSON: &str = "diagnose . --format json";
+const SHADOWED: &str = "network/control-plane-range-shadowed";
+const UPLINK: &str = "default via 10.0.0.1 dev eth0\n10.0.0.0/24 dev eth0 scope link\n";
+
+fn kubelet(node: &str, clock: &str, message: &str) -> String {
+    let (level, message) = message.split_at(1);
+    format!(
+        "Mar  5 {clock} {node} kubelet[7]: {level}0305 {clock}.000000       7 a.go:1]{message}\n"
+    )
+}
+
+fn failed_call(node: &str, clock: &str, address: &str, failure: &str) -> String {
+    let error =
+        format!(r#"Post \"https://{address}/api/v1/nodes\": dial tcp {address}:443: {failure}"#);
+    kubelet(node, clock, &format!(r#"E "Unable to register node with API server" err="{error}""#))
+}
+
+fn no_route(node: &str, address: &str) -> String {
+    failed_call(node, "10:00:00", address, "connect: no route to host")
+}
+
+fn registered(node: &str, clock: &str) -> String {
+    kubelet(node, clock, &format!(r#"I "Successfully registered node" node="{node}""#))
+}
+
+#[test]
+fn the_route_table_decides_what_no_route_means() {
+    let (certain, likely) = (format!("{SHADOWED} certain"), format!("{SHADOWED} likely"));
+    let unreachable = "network/api-unreachable likely";
+    let with = |route: &str| format!("{UPLINK}{route}\n");
+    for (address, routes, expected) in [
+        ("172.17.0.2", with("172.17.0.0/16 dev docker0 scope link linkdown"), &*certain),
+        ("172.20.3.2", with("172.20.0.0/16 dev br-0123456789ab scope link"), &certain),
+        ("172.17.0.2", "172.17.0.0  0.0.0.0  255.255.0.0  U  0  0  0 docker0".into(), &certain),
+        ("172.17.0.2", "    inet 172.17.0.1/16 scope global docker0".into(), &likely),
+        ("172.17.9.2", "\n".into(), &likely),
+        ("172.18.0.2", "\n".into(), unreachable),
+        ("172.17.0.2", UPLINK.into(), unreachable),
+        ("172.17.0.2", with("169.254.123.0/24 dev docker0 scope link"), unreachable),
+        ("172.17.0.2", with("172.17.0.0/16 dev br-ex scope link"), unreachable),
+        (
+            "172.17.0.2",
+            with("172.17.0.0/16 dev docker0\n172.17.0.0/28 via 10.0.0.1 dev eth0"),
+            unreachable,
+        ),
+    ] {
+        let run =
+            run(JSON, &[("journal.log", no_route("n1", address)), ("routes", routes.clone())]);
+        assert_eq!(run.causes(), [expected], "{address} with {routes}");
+    }
+}
+
+#[test]
+fn a_route_table_counts_only_for_its_own_node() {
+    let (one, two) = (no_route("n1", "172.17.0.2"), no_route("n2", "172.17.0.2"));
+    let (both, routes) = (format!("{one}{two}"), format!("{UPLINK}172.17.0.0/16 dev docker0\n"));
+    let confidences =
+        |files: &[(&str, &String)]| run(JSON, files).rows("causes", &["subject", "confidence"]);
+
+    assert_eq!(confidences(&[("all.log", &both), ("routes", &routes)]), ["n1 likely", "n2 likely"]);
+    assert_eq!(
+        confidences(&[("all.log", &both), ("n2-routes", &routes)]),
+        ["n2 certain", "n1 likely"]
+    );
+    assert_eq!(confidences(&[("n1/journal", &one), ("n2/routes", &routes)]), ["n1 likely"]);
+    assert_eq!(confidences(&[("logs/journal", &one), ("net/routes", &routes)]), ["n1 certain"]);
+}
+
+#[test]
+fn routes_named_beside_a_piped_log_are_its_own() {
+    let routes = repository().join("examples/control-plane-range/ip-route.txt");
+    let journal = no_route("n1", "172.17.0.2");
+    for log in [journal.as_str(), journal.split_once("]: ").unwrap().1] {
+        let mut diagnose = command(&repository(), "diagnose --format json -");
+        diagnose.arg(&routes);
+        assert_eq!(Run::of(diagnose, log).causes(), [format!("{SHADOWED} certain")]);
+    }
+}
+
+#[test]
+fn only_a_later_success_of_the_same_node_is_a_recovery() {
+    let failure = failed_call("n1", "10:00:00", "10.0.0.2", "connect: connection refused");
+    for (other_line, list) in [
+        (registered("n1", "10:00:05"), "recovered"),
+        (kubelet("n1", "10:09:00", "I still running"), "recovered"),
+        (kubelet("n1", "10:00:30", "I still running"), "causes"),
+        (registered("n1", "09:59:00"), "causes"),
+        (registered("n2", "10:00:05"), "causes"),
+        ("Mar  5 11:00:00 n1 sshd[9]: Server listening on port 22.\n".into(), "causes"),
+    ] {
+        let run = run(JSON, &[("journal.log", format!("{other_line}{failure}"))]);
+        assert_eq!(run.rows(list, &["id"]), ["network/api-refused"], "{other_line}");
+        assert_eq!(run.status, i32::from(list == "causes"));
+    }
+}
+
+#[test]
+fn a_journal_in_local_time_is_compared_in_utc() {
+    let journal = failed_call("n1", "18:00:00", "10.0.0.2", "connect: connection refused")
+        + "Mar  5 17:59:00 n1 containerd[5]: time=\"2026-03-05T09:59:00.1Z\" level=info msg=\"x\"\n";
+    let node = "Name:  n1.example\nRoles:  <none>\n  RenewTime:  Thu, 05 Mar 2026 10:01:00 +0000\n";
+    let run = run(JSON, &[("journal.log", journal.as_str()), ("node.txt", node)]);
+    assert_eq!(run.rows("recovered", &["subject"]), ["n1.example"]);
+}
+
+#[test]
+fn the_noise_of_two_boots_is_not_one_long_fault() {
+    let boot = |clock| {
+        kubelet("n1", clock, r#"E nodes "n1" is forbidden: User "system:anonymous" cannot list"#)
+            + &registered("n1", clock)
+    };
+    let run = run(JSON, &[("journal.log", boot("10:00:00") + &boot("12:00:00"))]);
+    for list in ["causes", "recovered", "unexplained"] {
+        assert_eq!(run.rows(list, &["subject"]), NONE, "{list}");
+    }
+}
+
+#[test]
+fn symptoms_alone_name_no_cause_and_are_not_dropped() {
+    let journal = kubelet("n1", "10:00:00", r#"E node "n1" not found"#)
+        + &kubelet("n1", "10:00:01", "E network not ready: cni plugin not initialized")
+        + &kubelet("n1", "10:00:02", "E sprocket 17 is jammed")
+        + &kubelet("n1", "10:00:03", "E sprocket 18 is jammed");
+    let run = run(JSON, &[("journal.log", journal)]);
+    assert_eq!(run.causes(), NONE);
+    assert_eq!(run.rows("unexplained", &["line", "count"]), ["3 2", "1 1", "2 1"]);
+}
+
+#[test]
+fn a_401_is_a_missing_scope_only_where_the_scopes_say_so() {
+    let (pod, cluster) =
+        (example("pool-scopes/describe-pod.txt"), example("pool-scopes/cluster.yaml"));
+    let causes = |pod: &str, cluster: &str| {
+        run(JSON, &[("pod.txt", pod), ("cluster.yaml", cluster)]).causes()
+    };
+    let plain = "pull/unauthorized likely";
+
+    assert_eq!(causes(&pod, &cluster), ["pull/scope-missing likely"]);
+    assert_eq!(causes(&pod, "\n"), [plain, "pull/scope-missing possible"]);
+    assert_eq!(causes(&pod.replace("nap-e2-highmem-4-1x7k2m9q", "web"), &cluster), [plain]);
+    assert_eq!(causes(&pod.replace("gcr.io", "registry.example"), &cluster), [plain]);
+    assert_eq!(causes(&pod, &cluster.replace("logging.write", "devstorage.read_only")), [plain]);
+
+    let pulled =
+        "  Normal  Pulled  5s  kubelet  Successfully pulled image \"gcr.io/example/reports:2.4\"\n";
+    assert_eq!(causes(&(pod + pulled), &cluster), NONE);
+}
+
+#[test]
+fn a_client_outside_google_cloud_raises_no_alarm() {
+    let log = example("metadata-race/app.log")
+        .replace("timed out", "[Errno -2] Name or service not known");
+    assert_eq!(run(JSON, &[("app.log", log)]).causes(), NONE);
+}
+
+#[test]
+fn the_cure_suits_the_platform() {
+    let cure = |node| {
+        run(JSON, &[("journal.log", no_route(node, "172.17.0.2"))])
+            .rows("causes", &["cure"])
+            .concat()
+    };
+    assert!(cure("gke-shop-web-5c1d07aa-r4tz").contains("built again"));
+    assert!(cure("worker-1").contains("daemon.json"));
+}
+
+#[test]
+fn a_log_reads_the_same_however_it_was_saved() {
+    let journal = example("control-plane-range/journal.log");
+    let plain = run(JSON, &[("journal.log", &journal)]).stdout;
+    let coloured = journal.replace("no route", "\x1b[1;31mno route\x1b[0m").into_bytes();
+    for saved in as_saved(&journal).into_iter().chain([coloured]) {
+        assert_eq!(run(JSON, &[("journal.log", saved)]).stdout, plain);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn names_addresses_and_line_order_do_not_matter(
+        lines in Just(Vec::from_iter(example("control-plane-range/journal.log").lines().map(String::from))).prop_shuffle(),
+        node in "[a-z]{3,9}-[a-z0-9]{1,9}",
+        (third, fourth) in (0..=255_u8, 2..=254_u8),
+    ) {
+        let journal = lines.join("\n").replace("pool-a-14357", &node).replace("172.17.0.2", &format!("172.17.{third}.{fourth}"));
+        let run = run(JSON, &[("journal.log", journal)]);
+        prop_assert_eq!(run.rows("causes", &["id", "confidence", "subject"]), [format!("{SHADOWED} likely {node}")]);
+    }
+}
