@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use poolkeeper_source::{Input, ReadError, SourceFile, Span, Unread};
-use poolkeeper_terraform::{FileRole, Module, Modules, evaluate, folder_key};
+use poolkeeper_terraform::{FileRole, Module, Modules, ParseError, evaluate, folder_key};
 
 use crate::{Reading, gke};
 
@@ -69,9 +69,12 @@ impl Workspace {
                 *known = known.clone().or(verdict.clone());
             }
         }
-        for (folder, module) in self.modules.iter().filter(|(_, it)| !it.errors.is_empty()) {
-            reading.inventory.terraform_errors.extend_from_slice(&module.errors);
-            verdicts.insert(folder.clone(), Ok(()));
+        for (folder, module) in &self.modules {
+            for error in &module.errors {
+                let verdict = report(error, reading);
+                let known = verdicts.entry(folder.clone()).or_insert(verdict.clone());
+                *known = known.clone().or(verdict);
+            }
         }
         Verdicts(verdicts)
     }
@@ -79,9 +82,7 @@ impl Workspace {
     fn evaluate_root(&self, root: &Path, reading: &mut Reading) -> Result<(), String> {
         let evaluation = evaluate(&self.modules, root, gke::RESOURCE_TYPES);
         let describe = |(span, name): &(Span, String)| {
-            let file = &reading.sources[span.file];
-            let line = file.position(span.start).line;
-            let place = format!("{}:{line}", file.path.display());
+            let place = place_of(*span, reading);
             format!("module \"{name}\" ({place}) is not in a local folder, so it was not checked")
         };
         let mut unchecked: Vec<String> = evaluation.missing_modules.iter().map(describe).collect();
@@ -113,6 +114,29 @@ impl Workspace {
         }
         reached
     }
+}
+
+/// Only a file that Terraform refuses too is a finding.
+fn report(error: &ParseError, reading: &mut Reading) -> Result<(), String> {
+    match error {
+        ParseError::Invalid(error) => {
+            reading.inventory.terraform_errors.push(error.clone());
+            Ok(())
+        }
+        ParseError::Unsupported(error) => {
+            let place = place_of(error.span, reading);
+            let reason = format!(
+                "{place} may be valid, but cannot be parsed here ({error}), so that file was not checked"
+            );
+            reading.blind_spots.push(reason.clone());
+            Err(reason)
+        }
+    }
+}
+
+fn place_of(span: Span, reading: &Reading) -> String {
+    let file = &reading.sources[span.file];
+    format!("{}:{}", file.path.display(), file.position(span.start).line)
 }
 
 fn load_module(folder: &Path, reading: &mut Reading) -> Option<Module> {

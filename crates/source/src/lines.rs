@@ -10,6 +10,7 @@ pub const MAX_LINE_BYTES: usize = 64 << 10;
 
 pub struct Lines<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
+    line_end: u8,
     line: Vec<u8>,
     number: u64,
     cut_lines: u64,
@@ -17,19 +18,22 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(reader: impl Read + 'a) -> Result<Self, ReadError> {
-        let reader = BufReader::with_capacity(MAX_LINE_BYTES, encoding::decoded(reader)?.0);
-        Ok(Self { reader, line: Vec::new(), number: 0, cut_lines: 0 })
+        let mut reader = BufReader::with_capacity(MAX_LINE_BYTES, encoding::decoded(reader)?.0);
+        // Some serial consoles end their lines with a carriage return alone.
+        let head = reader.fill_buf()?.trim_ascii_end();
+        let line_end = if head.contains(&b'\r') && !head.contains(&b'\n') { b'\r' } else { b'\n' };
+        Ok(Self { reader, line_end, line: Vec::new(), number: 0, cut_lines: 0 })
     }
 
     /// The next line's number and its text without the line end.
     pub fn next_line(&mut self) -> io::Result<Option<(u64, Cow<'_, str>)>> {
         self.line.clear();
         let mut bounded = self.reader.by_ref().take(MAX_LINE_BYTES as u64);
-        if bounded.read_until(b'\n', &mut self.line)? == 0 {
+        if bounded.read_until(self.line_end, &mut self.line)? == 0 {
             return Ok(None);
         }
-        let is_full = self.line.len() == MAX_LINE_BYTES && !self.line.ends_with(b"\n");
-        if is_full && self.reader.skip_until(b'\n')? > 1 {
+        let is_full = self.line.len() == MAX_LINE_BYTES && !self.line.ends_with(&[self.line_end]);
+        if is_full && self.reader.skip_until(self.line_end)? > 1 {
             self.cut_lines += 1;
         }
         self.number += 1;

@@ -6,11 +6,13 @@
 mod eval;
 mod functions;
 mod module;
+mod parse;
 mod resource;
 mod syntax;
 mod value;
 
 pub use eval::{Evaluation, evaluate};
 pub use module::{FileRole, Module, Modules, folder_key};
+pub use parse::ParseError;
 pub use resource::{Attribute, Block, Resource};
 pub use value::{Data, Reference, Value};

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use poolkeeper_source::{Node, SourceFile, SyntaxError, json};
+use poolkeeper_source::{Node, SourceFile, json};
 
+use crate::ParseError;
 use crate::syntax::{self, Attribute, Block};
 
 /// Modules by folder.
@@ -51,7 +52,7 @@ pub struct Module {
     /// A file that sets values could not be parsed, so no variable's value can be trusted.
     pub(crate) has_lost_values: bool,
     /// A file that does not parse is left out, and what it declares is unknown.
-    pub errors: Vec<SyntaxError>,
+    pub errors: Vec<ParseError>,
 }
 
 impl Module {
@@ -68,11 +69,11 @@ impl Module {
         module
     }
 
-    fn add(&mut self, role: FileRole, file: &SourceFile) -> Result<(), SyntaxError> {
+    fn add(&mut self, role: FileRole, file: &SourceFile) -> Result<(), ParseError> {
         if role <= FileRole::Override {
             syntax::parse(file)?.blocks.into_iter().for_each(|block| self.declare(block, role));
         } else if file.path.extension().is_some_and(|extension| extension == "json") {
-            for entry in json::parse(file)?.entries() {
+            for entry in json::parse(file).map_err(ParseError::Invalid)?.entries() {
                 self.assignments.insert(entry.key.clone(), Assignment::Json(entry.node.clone()));
             }
         } else {

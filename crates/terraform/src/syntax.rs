@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use hcl_edit::Span as _;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{self, Structure};
-use poolkeeper_source::{SourceFile, Span, SyntaxError};
+use poolkeeper_source::{SourceFile, Span};
+
+use crate::parse::{self, ParseError};
 
 #[derive(Debug, Default)]
 pub(crate) struct Body {
@@ -28,11 +30,8 @@ pub(crate) struct Block {
     pub body: Body,
 }
 
-pub(crate) fn parse(file: &SourceFile) -> Result<Body, SyntaxError> {
-    hcl_edit::parser::parse_body(&file.text).map(|body| Body::of(body, file)).map_err(|error| {
-        let at = error.location().offset();
-        SyntaxError { span: file.span(at..at + 1), message: error.message().to_owned() }
-    })
+pub(crate) fn parse(file: &SourceFile) -> Result<Body, ParseError> {
+    parse::body(file).map(|body| Body::of(body, file))
 }
 
 impl Body {

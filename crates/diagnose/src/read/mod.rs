@@ -79,7 +79,11 @@ impl FileReader {
     }
 
     pub fn read_line(&mut self, number: u64, line: &str) {
-        let line = printable::without_escapes(line);
+        let mut line = printable::without_escapes(line);
+        // Web pages and chat tools keep a paste's alignment with no-break spaces.
+        if line.contains('\u{a0}') {
+            line = line.replace('\u{a0}', " ").into();
+        }
         self.scopes.read_line(number, &line);
         let record = Record::parse(&line);
         let sightings = facts::of(&record);

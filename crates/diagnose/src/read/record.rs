@@ -82,7 +82,7 @@ pub(super) struct Record<'a> {
 
 impl<'a> Record<'a> {
     pub fn parse(line: &'a str) -> Record<'a> {
-        let line = line.trim_start_matches(['>', ' ', '\t', '\u{a0}']);
+        let line = line.trim_start_matches(['>', ' ', '\t']);
         let mut record = Record {
             time: None,
             first_time: None,

@@ -30,7 +30,7 @@ pub(super) struct ScopeReader {
 
 impl ScopeReader {
     pub fn read_line(&mut self, number: u64, line: &str) {
-        let text = line.trim_start_matches([' ', '>', '\u{a0}']);
+        let text = line.trim_start_matches([' ', '>']);
         let indent = line.len() - text.len();
         let item = text.trim_start_matches(['-', ' ', '"']).trim_end_matches(['"', ',']);
         // Terraform quotes scopes too, but what it asks for is not what a pool has.

@@ -126,6 +126,31 @@ fn a_syntax_error_is_a_finding_and_the_other_files_are_still_checked() {
 }
 
 #[test]
+fn what_terraform_accepts_is_never_a_syntax_error() {
+    let beside_a_cluster = |local: &str| {
+        run(
+            JSON,
+            &[
+                ("a.tf", format!("locals {{\n  a = {local}\n}}\n")),
+                ("b.tf", with_range("local.a.x")),
+            ],
+        )
+    };
+    for value in [
+        "v\n  ? \"172.17.0.0/28\" # why\n  # and why not\n  : null",
+        "v &&\n  v ? # why\n  \"172.17.0.0/28\" :\n  null",
+    ] {
+        let local = format!("{{for k, v in {{x = true}} : k =>\n  {value}\n}}");
+        assert_eq!(beside_a_cluster(&local).findings(), [SHADOWED], "{value}");
+    }
+    for local in ["{x = 1, x = 2}".to_owned(), "[".repeat(99) + &"]".repeat(99)] {
+        let run = beside_a_cluster(&local);
+        assert_eq!(run.findings(), NONE);
+        assert!(run.stdout.contains("a.tf:2 may be valid"), "{run:?}");
+    }
+}
+
+#[test]
 fn a_module_that_is_not_there_is_never_a_clean_bill() {
     let call = "module \"gke\" {\n source = \"example/gke/google\"\n}\n";
     let alone = run("check", &[("main.tf", call)]);

@@ -176,7 +176,11 @@ fn a_log_reads_the_same_however_it_was_saved() {
     let journal = example("control-plane-range/journal.log");
     let plain = run(JSON, &[("journal.log", &journal)]).stdout;
     let coloured = journal.replace("no route", "\x1b[1;31mno route\x1b[0m").into_bytes();
-    for saved in as_saved(&journal).into_iter().chain([coloured]) {
+    for saved in as_saved(&journal).into_iter().chain([
+        coloured,
+        journal.replace('\n', "\r").into(),
+        journal.replace(' ', "\u{a0}").into(),
+    ]) {
         assert_eq!(run(JSON, &[("journal.log", saved)]).stdout, plain);
     }
 }
