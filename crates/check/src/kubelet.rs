@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use poolkeeper_kubelet::{
-    Distribution, Document, Form, KIND, Problem, Target, assess, assess_file,
+    Distribution, Document, Form, Impact, KIND, Problem, Target, Topic, assess, assess_file,
 };
 use poolkeeper_model::{KubeletSetup, Platform};
-use poolkeeper_source::{FileId, Node, SourceFile, SyntaxError, json, yaml};
+use poolkeeper_source::{Entry, FileId, Node, SourceFile, SyntaxError, json, yaml};
 use regex::Regex;
 
 use crate::Reading;
@@ -113,7 +113,7 @@ fn setup(object: &Node, form: Form, target: Target) -> Option<KubeletSetup> {
     if kind == "KubeletConfig" && api_version.starts_with(OPENSHIFT_GROUP) {
         let settings = object.get("spec").and_then(|spec| spec.get("kubeletConfig"));
         let judge = |root| assess(&Document { root, form: Form::OpenShiftOverlay }, target);
-        let problems = settings.map(judge).unwrap_or_default();
+        let problems = settings.map_or_else(|| stray_settings(object), judge);
         return Some(KubeletSetup { platform: Some(Platform::OpenShift), problems });
     }
     // The group has other kinds, such as CredentialProviderConfig.
@@ -122,6 +122,27 @@ fn setup(object: &Node, form: Form, target: Target) -> Option<KubeletSetup> {
         let problems = assess(&Document { root: object, form }, target);
         KubeletSetup { platform: platform(target), problems }
     })
+}
+
+/// With no `spec.kubeletConfig`, keys that the kind does not have were meant to go there.
+fn stray_settings(object: &Node) -> Vec<Problem> {
+    const SPEC_KEYS: [&str; 4] =
+        ["autoSizingReserved", "logLevel", "machineConfigPoolSelector", "tlsSecurityProfile"];
+    let in_spec = object.get("spec").map_or(&[][..], Node::entries).iter();
+    let strays = in_spec
+        .filter(|it| !SPEC_KEYS.contains(&it.key.as_str()))
+        .chain(object.entry("kubeletConfig"));
+    let problem = |entry: &Entry| Problem {
+        topic: Topic::IgnoredKey,
+        impact: Impact::Risk,
+        message: format!("`{}` does not reach the kubelet from here", entry.key),
+        span: entry.key_span,
+        label: "not a field at this place".into(),
+        related: Vec::new(),
+        cure: Some("Put the kubelet's settings under `spec.kubeletConfig`.".into()),
+        caveat: None,
+    };
+    strays.map(problem).collect()
 }
 
 fn field<'a>(object: &'a Node, key: &str) -> &'a str {

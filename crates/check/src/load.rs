@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use poolkeeper_source::{Encoding, Input, ReadError, Unread};
 use poolkeeper_terraform::FileRole;
 
-use crate::terraform::Workspace;
+use crate::terraform::{self, Workspace};
 use crate::{Kind, Options, Reading, kubelet};
 
 /// In a folder, only files with these extensions or with none are opened. Documents and
@@ -105,11 +105,7 @@ impl Loader {
                 self.workspace.add_folder_of(&input.path, &mut self.reading),
             ));
         }
-        if [".tf.json", ".tofu", ".tofu.json"]
-            .iter()
-            .any(|it| input.path.to_string_lossy().ends_with(it))
-        {
-            let reason = "of Terraform's configuration files, only .tf files are read";
+        if let Some(reason) = terraform::why_unread(&input.path) {
             self.reading.blind_spots.push(format!("{}: {reason}", input.path.display()));
             return Ok(Outcome::Skipped(reason.to_owned()));
         }

@@ -83,7 +83,9 @@ impl Workspace {
         let evaluation = evaluate(&self.modules, root, gke::RESOURCE_TYPES);
         let describe = |(span, name): &(Span, String)| {
             let place = place_of(*span, reading);
-            format!("module \"{name}\" ({place}) is not in a local folder, so it was not checked")
+            format!(
+                "module \"{name}\" ({place}) was not checked: its source is remote, or a missing folder"
+            )
         };
         let mut unchecked: Vec<String> = evaluation.missing_modules.iter().map(describe).collect();
         if evaluation.met_limit {
@@ -114,6 +116,17 @@ impl Workspace {
         }
         reached
     }
+}
+
+/// For a file that has no role in its module here, but may have one when it is applied.
+pub(crate) fn why_unread(path: &Path) -> Option<&'static str> {
+    let name = path.file_name()?.to_str()?;
+    match name.strip_suffix(".json").unwrap_or(name).rsplit_once('.')?.1 {
+        "tf" | "tofu" => Some("of Terraform's configuration files, only .tf files are read"),
+        "tfvars" => Some("its values were not applied, since Terraform does not load it by itself"),
+        _ => None,
+    }
+    .filter(|_| !name.starts_with('.'))
 }
 
 /// Only a file that Terraform refuses too is a finding.

@@ -42,7 +42,18 @@ pub(crate) fn dossiers(mut files: Vec<FileEvidence>) -> Vec<Dossier> {
     for dossier in dossiers.values_mut().filter(|it| it.pulls().next().is_some()) {
         dossier.evidence.extend_from_slice(&cluster_wide);
     }
-    dossiers.into_values().collect()
+    dossiers.into_values().map(with_exact_place).collect()
+}
+
+/// A subject with no name goes by its file rather than its folder, if it has only one.
+fn with_exact_place(mut dossier: Dossier) -> Dossier {
+    if let (Subject::Unnamed(place), [first, rest @ ..]) =
+        (&mut dossier.subject, &dossier.evidence[..])
+        && rest.iter().all(|it| it.quote.path == first.quote.path)
+    {
+        place.clone_from(&first.quote.path);
+    }
+    dossier
 }
 
 fn file_under(dossiers: &mut BTreeMap<Subject, Dossier>, subject: Subject, testimony: Testimony) {

@@ -20,9 +20,11 @@ pub struct Course {
     pub masks: &'static [&'static Fault],
     /// Any of these, after the last failure, shows that the fault is over.
     pub ended_by: &'static [&'static Sign],
-    /// A fault that lasts fails again within this time. So it is over if the program that
-    /// reported it goes on writing for longer without doing so.
+    /// A fault that lasts is reported again within this time. If the program that reported it
+    /// goes on writing for longer without doing so, the fault has gone quiet.
     pub recurs_within: Option<Duration>,
+    /// The fault ends the program, so its later lines may be a new start that has yet to fail.
+    pub is_fatal: bool,
 }
 
 /// The kubelet and systemd retry every 10 to 15 seconds.
@@ -32,6 +34,7 @@ const BACK_OFF: Option<Duration> = Some(Duration::from_mins(15));
 
 const NO_API_ACCESS: &[&Sign] = &[
     &NODE_NOT_FOUND,
+    &REGISTERING,
     &NO_CLIENT_CERTIFICATE,
     &ANONYMOUS,
     &NETWORK_NOT_READY,
@@ -46,6 +49,7 @@ pub(crate) static CUT_OFF: Course = Course {
     masks: &[&cni_not_installed::FAULT, &csr_unapproved::FAULT],
     ended_by: API_ANSWERS,
     recurs_within: RETRY,
+    is_fatal: false,
 };
 
 pub(crate) static NOT_ADMITTED: Course = Course {
@@ -54,6 +58,7 @@ pub(crate) static NOT_ADMITTED: Course = Course {
     masks: &[&cni_not_installed::FAULT, &csr_unapproved::FAULT],
     ended_by: API_ANSWERS,
     recurs_within: BACK_OFF,
+    is_fatal: false,
 };
 
 pub(crate) static KUBELET_EXITS: Course = Course {
@@ -61,10 +66,14 @@ pub(crate) static KUBELET_EXITS: Course = Course {
     symptoms: NO_API_ACCESS,
     // On a control-plane node, the API server is one of the kubelet's own pods.
     masks: &[&cni_not_installed::FAULT, &csr_unapproved::FAULT, &api_refused::FAULT],
-    // A kubelet that dies late registers and renews its Lease on every attempt.
-    ended_by: &[&KUBELET_UP, &BECAME_READY, &READY],
+    ended_by: &[&KUBELET_UP, &REGISTERED, &BECAME_READY, &READY],
     recurs_within: RETRY,
+    is_fatal: true,
 };
+
+/// A kubelet that dies late may register and renew its Lease on every attempt.
+pub(crate) static KUBELET_EXITS_LATE: Course =
+    Course { ended_by: &[&KUBELET_UP, &BECAME_READY, &READY], ..KUBELET_EXITS };
 
 pub(crate) static NO_RUNTIME: Course = Course {
     headline: "{} has no container runtime",
@@ -78,6 +87,7 @@ pub(crate) static STAYS_NOT_READY: Course = Course {
     masks: &[],
     ended_by: &[&BECAME_READY, &READY],
     recurs_within: RETRY,
+    is_fatal: false,
 };
 
 pub(crate) static NO_PODS: Course = Course {
@@ -86,6 +96,7 @@ pub(crate) static NO_PODS: Course = Course {
     masks: &[&api_refused::FAULT],
     ended_by: &[],
     recurs_within: RETRY,
+    is_fatal: false,
 };
 
 pub(crate) static SOME_PODS: Course =
@@ -97,4 +108,5 @@ pub(crate) static PULL_FAILS: Course = Course {
     masks: &[],
     ended_by: &[],
     recurs_within: BACK_OFF,
+    is_fatal: false,
 };

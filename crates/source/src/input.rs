@@ -37,7 +37,9 @@ impl Input {
             .into_iter()
             .filter_entry(|entry| !is_hidden_folder(entry))
             .filter_map(|entry| match entry {
-                Ok(entry) => entry.path().is_file().then(|| Ok(Input::found(entry.path()))),
+                Ok(entry) => {
+                    is_file_or_dead_link(entry.path()).then(|| Ok(Input::found(entry.path())))
+                }
                 Err(error) => {
                     let reason = error.io_error().map_or(error.to_string(), io::Error::to_string);
                     Some(Err(Unread::new(error.path().unwrap_or(path), reason)))
@@ -51,7 +53,7 @@ impl Input {
         let mut files = Vec::new();
         for entry in fs::read_dir(Path::new(".").join(folder))? {
             let path = folder.join(entry?.file_name());
-            if path.is_file() {
+            if is_file_or_dead_link(&path) {
                 files.push(Input::found(&path));
             }
         }
@@ -83,6 +85,11 @@ impl Input {
     fn open(&self) -> io::Result<Box<dyn Read>> {
         Ok(if self.is_stdin() { Box::new(io::stdin()) } else { Box::new(File::open(&self.path)?) })
     }
+}
+
+/// A link to nothing is kept, so that reading it reports what is missing.
+fn is_file_or_dead_link(path: &Path) -> bool {
+    path.is_file() || !path.exists()
 }
 
 fn is_stdin(path: &Path) -> bool {

@@ -35,7 +35,7 @@ static FAILURES: LazyLock<Vec<(CallFailure, Regex)>> = LazyLock::new(|| {
 });
 
 static URL: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r#"(https?)://(\[[0-9a-fA-F:]+\]|[^\s/:"'?]{1,253})(?::[0-9]+)?([^\s"']*)"#)
+    regex(r#"(https?)://((\[[0-9a-fA-F:]+\]|[^\s/:"'?]{1,253})(?::[0-9]{1,5})?)([^\s"']*)"#)
 });
 static DIALLED: LazyLock<Regex> =
     LazyLock::new(|| regex(r"dial tcp \[?([0-9a-fA-F.:]+?)\]?:[0-9]+: "));
@@ -62,7 +62,7 @@ pub(super) fn read(record: &Record) -> Option<Sighting> {
     let (failure, start) = failure(message)?;
     // Errors wrap each other, so the request that failed is the last one named before the cause.
     let url = URL.captures_iter(&message[..start]).last()?;
-    let (_, [scheme, host, path]) = url.extract();
+    let (_, [scheme, endpoint, host, path]) = url.extract();
     let host = host.trim_matches(['[', ']']);
 
     // A kubelet also reports on the calls of others: its probes, and the API server's webhooks.
@@ -82,7 +82,7 @@ pub(super) fn read(record: &Record) -> Option<Sighting> {
     // What is not placed is shown whole, and the rest from its cause on.
     let start = if peer == Peer::Other { 0 } else { start };
     Some(Sighting {
-        fact: Fact::Call(Call { peer, host: host.to_owned(), address, failure }),
+        fact: Fact::Call(Call { peer, endpoint: endpoint.to_owned(), address, failure }),
         start,
     })
 }

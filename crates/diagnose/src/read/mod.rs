@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::SignedDuration;
-use poolkeeper_model::evidence::{Evidence, Moment};
+use poolkeeper_model::evidence::{Evidence, Fact, Moment};
 use poolkeeper_source::{Input, printable};
 use regex::Regex;
 
@@ -90,7 +90,8 @@ impl FileReader {
         self.has_logs |= record.is_log() || sightings.iter().any(Sighting::is_from_a_log);
         self.to_utc = self.to_utc.or(record.to_utc);
 
-        let ledger = match self.tracker.node_of(&line, &record) {
+        let is_route = sightings.iter().any(|it| matches!(it.fact, Fact::Route(_)));
+        let ledger = match self.tracker.node_of(&line, &record, is_route) {
             None => &mut self.unattributed,
             Some(node) if self.nodes.len() < MAX_NODES || self.nodes.contains_key(node) => {
                 self.nodes.entry(node.to_owned()).or_default()

@@ -1,5 +1,6 @@
 //! Which node a line is about.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,18 +15,39 @@ static REGISTERING: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"^"?Attempting to register node(?:" node="| )([A-Za-z0-9.-]{1,253})"#)
 });
 
-/// `kubectl describe` names a node once, for all the lines down to the next object.
+static PROMPT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^[\s>]*\[?[\w.-]+@([A-Za-z0-9.-]{1,253})[ :][^#$%]*[#$%] "));
+
+const MAX_PODS: usize = 100_000;
+
+/// Remembers the lines that name a node for the lines below them.
 #[derive(Default)]
 pub(super) struct NodeTracker {
+    /// `kubectl describe` names an object once, and then perhaps its node.
     object_name: Option<String>,
     described_node: Option<String>,
+    /// In a list of events, only the scheduler's says where a pod is.
+    pod_nodes: HashMap<String, String>,
+    /// In a pasted terminal session, routes are those of the host in the last prompt.
+    prompt_host: Option<String>,
 }
 
 impl NodeTracker {
-    pub fn node_of<'a>(&'a mut self, line: &str, record: &'a Record) -> Option<&'a str> {
+    pub fn node_of<'a>(
+        &'a mut self,
+        line: &str,
+        record: &'a Record,
+        is_route: bool,
+    ) -> Option<&'a str> {
         if let Some(host) = record.host {
             // A machine is called this until it learns its name.
             return (!host.starts_with("localhost")).then_some(host);
+        }
+        if let Some(found) = PROMPT.captures(line) {
+            self.prompt_host = Some(found[1].to_owned()).filter(|it| !it.starts_with("localhost"));
+        }
+        if is_route && self.prompt_host.is_some() {
+            return self.prompt_host.as_deref();
         }
         if let Some(found) = REGISTERING.captures(&record.message) {
             return found.get(1).map(|it| it.as_str());
@@ -33,11 +55,15 @@ impl NodeTracker {
         let assigned =
             ASSIGNED.captures(&record.message).and_then(|it| it.get(1)).map(|it| it.as_str());
         if let Some(object) = record.object {
-            return object.strip_prefix("node/").or(object.strip_prefix("Node/")).or(assigned);
+            if let Some(node) = assigned.filter(|_| self.pod_nodes.len() < MAX_PODS) {
+                self.pod_nodes.insert(object.to_owned(), node.to_owned());
+            }
+            let node = object.strip_prefix("node/").or(object.strip_prefix("Node/"));
+            return node.or(self.pod_nodes.get(object).map(String::as_str));
         }
         match line.split_once(":  ").map(|(key, value)| (key, value.trim())) {
             Some(("Name", name)) => {
-                *self = NodeTracker { object_name: Some(name.to_owned()), described_node: None }
+                (self.object_name, self.described_node) = (Some(name.to_owned()), None);
             }
             Some(("Roles", _)) => self.described_node = self.object_name.take(),
             Some(("Node", node)) if self.object_name.is_some() => {

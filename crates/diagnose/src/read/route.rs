@@ -11,8 +11,7 @@ use super::facts::Sighting;
 const MAX_ROUTE_BYTES: usize = 200;
 
 pub(super) fn read(message: &str) -> Option<Sighting> {
-    let opens_like_one = |c: char| c.is_ascii_hexdigit() || c == 'i';
-    if message.len() > MAX_ROUTE_BYTES || !message.starts_with(opens_like_one) {
+    if message.len() > MAX_ROUTE_BYTES {
         return None;
     }
     let words: Vec<&str> = message.split_whitespace().collect();
@@ -54,7 +53,11 @@ fn route_n(words: &[&str]) -> Option<Route> {
 }
 
 fn ip_addr(words: &[&str]) -> Option<Route> {
-    let ["inet", address, .., device] = words else { return None };
+    // The second form is that of `ip -brief addr`.
+    let (["inet", address, .., device] | [device, "UP" | "DOWN" | "UNKNOWN", address, ..]) = words
+    else {
+        return None;
+    };
     let destination = address.parse::<IpNet>().ok()?.trunc();
     Some(Route { destination, device: (*device).to_owned(), has_gateway: false, is_implied: true })
 }

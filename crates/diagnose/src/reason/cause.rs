@@ -6,7 +6,7 @@ use poolkeeper_faults::Fault;
 use poolkeeper_faults::signs::platform_of;
 use poolkeeper_model::evidence::{Confidence, Dossier, Evidence, Fact, Subject};
 
-use super::Case;
+use super::{Case, Standing};
 
 /// Failures that are cited for one cause, and as many supporting lines.
 const MAX_CITED: usize = 3;
@@ -43,29 +43,48 @@ pub(super) fn sum_up<'a>(
 }
 
 fn cause(dossier: &Dossier, cases: &[&Case]) -> Option<Cause> {
-    let best = cases.iter().min_by_key(|case| Reverse(case.suspicion.confidence))?;
+    let best = cases.iter().min_by_key(|case| Reverse(case.confidence()))?;
     let (fault, suspicion) = (best.fault, &best.suspicion);
     let node = match &dossier.subject {
         Subject::Node(name) => name,
         Subject::Unnamed(_) => "a node",
     };
-    let message = match cases.len() - 1 {
-        0 => suspicion.message.clone(),
-        more => format!("{} The same goes for {more} more.", suspicion.message),
-    };
+    let mut message = suspicion.message.clone();
+    if cases.len() > 1 {
+        message += &format!(" The same goes for {} more.", cases.len() - 1);
+    }
+    if best.standing == Standing::Stale {
+        message += " The log goes on without this error, but shows no recovery.";
+    }
     let mut evidence = cited(cases.iter().flat_map(|case| &case.suspicion.failures));
     evidence.extend(cited(suspicion.support.iter()));
     Some(Cause {
         fault,
         subject: dossier.subject.clone(),
-        confidence: suspicion.confidence,
+        confidence: best.confidence(),
         headline: best.detection.course.headline.replace("{}", node),
         message,
         evidence,
         explains: symptoms(dossier, best),
         cure: fault.cure_on(platform_of(dossier)),
-        confirm: suspicion.confirm.clone().unwrap_or_else(|| fault.confirm.to_owned()),
+        confirm: confirm(best, &dossier.subject),
     })
+}
+
+/// A value that a shell would make anything of leaves its placeholder as it is.
+fn confirm(case: &Case, subject: &Subject) -> String {
+    let is_plain = |value: &str| {
+        !value.starts_with('-')
+            && value.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.:/@".contains(&it))
+    };
+    let node = match subject {
+        Subject::Node(name) => Some(("NODE", name.clone())),
+        Subject::Unnamed(_) => None,
+    };
+    let values =
+        node.iter().chain(&case.suspicion.placeholder).filter(|(_, value)| is_plain(value));
+    values
+        .fold(case.fault.confirm.to_owned(), |command, (name, value)| command.replace(name, value))
 }
 
 /// The most frequent, and each fact once: several programs often pass on one error.

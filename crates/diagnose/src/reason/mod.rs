@@ -10,6 +10,8 @@ use std::cmp::Reverse;
 use poolkeeper_faults::{Detection, Fault};
 use poolkeeper_model::evidence::{Confidence, Dossier, Evidence, Suspicion};
 
+use timing::Standing;
+
 pub use cause::{Cause, Symptom};
 pub use unexplained::Unexplained;
 
@@ -26,7 +28,7 @@ struct Case<'a> {
     fault: &'static Fault,
     detection: &'static Detection,
     suspicion: Suspicion<'a>,
-    is_over: bool,
+    standing: Standing,
 }
 
 pub(crate) fn diagnose(dossiers: &[Dossier]) -> Diagnosis {
@@ -34,9 +36,11 @@ pub(crate) fn diagnose(dossiers: &[Dossier]) -> Diagnosis {
     for dossier in dossiers {
         let cases = cases(dossier);
         diagnosis.unexplained.extend(unexplained::in_dossier(dossier, &cases));
-        let standing = || cases.iter().filter(|case| !cases.iter().any(|it| it.replaces(case)));
-        diagnosis.causes.extend(cause::sum_up(dossier, standing().filter(|it| !it.is_over)));
-        diagnosis.recovered.extend(cause::sum_up(dossier, standing().filter(|it| it.is_over)));
+        let left = || cases.iter().filter(|case| !cases.iter().any(|it| it.replaces(case)));
+        diagnosis.causes.extend(cause::sum_up(dossier, left().filter(|it| !it.is_over())));
+        // A mere possibility that is over is not worth a line.
+        let over = left().filter(|it| it.is_over() && it.confidence() > Confidence::Possible);
+        diagnosis.recovered.extend(cause::sum_up(dossier, over));
     }
     // Of equally sure causes, the one that accounts for more kinds of trouble comes first.
     diagnosis
@@ -51,14 +55,25 @@ fn cases(dossier: &Dossier) -> Vec<Case<'_>> {
     for &fault in poolkeeper_faults::all() {
         let Some(detection) = &fault.detection else { continue };
         cases.extend((detection.judge)(dossier).into_iter().map(|suspicion| {
-            let is_over = timing::is_over(&suspicion, detection.course, dossier);
-            Case { fault, detection, suspicion, is_over }
+            let standing = timing::standing(&suspicion, detection.course, dossier);
+            Case { fault, detection, suspicion, standing }
         }));
     }
     cases
 }
 
 impl Case<'_> {
+    fn is_over(&self) -> bool {
+        self.standing == Standing::Over
+    }
+
+    fn confidence(&self) -> Confidence {
+        match self.standing {
+            Standing::Stale => Confidence::Possible,
+            _ => self.suspicion.confidence,
+        }
+    }
+
     /// A case that is only possible replaces nothing.
     fn replaces(&self, other: &Case) -> bool {
         let is_same_line = |a: &Evidence, b: &Evidence| {
@@ -71,7 +86,8 @@ impl Case<'_> {
                 && other.suspicion.failures.iter().all(rests_on)
         };
         let masks = || {
-            self.detection.course.masks.contains(&other.fault) && (!self.is_over || other.is_over)
+            self.detection.course.masks.contains(&other.fault)
+                && (self.standing == Standing::Ongoing || other.standing != Standing::Ongoing)
         };
         self.fault != other.fault
             && self.suspicion.confidence >= Confidence::Likely

@@ -2,28 +2,35 @@
 
 use jiff::SignedDuration;
 use poolkeeper_faults::Course;
-use poolkeeper_model::evidence::{Dossier, Evidence, Suspicion};
+use poolkeeper_model::evidence::{Dossier, Suspicion};
 
-/// Symptoms go on for a moment after what caused them has ended.
-pub(super) const AFTERMATH: SignedDuration = SignedDuration::from_secs(30);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Ongoing,
+    /// No longer reported, with nothing to show that the node is any better.
+    Stale,
+    Over,
+}
 
-pub(super) fn is_over(suspicion: &Suspicion, course: &Course, dossier: &Dossier) -> bool {
+pub(super) fn standing(suspicion: &Suspicion, course: &Course, dossier: &Dossier) -> Standing {
     let failures = &suspicion.failures;
     let mut successes = dossier.sightings(course.ended_by);
     successes.extend(&suspicion.successes);
-    if successes.iter().any(|success| comes_after(success, failures, SignedDuration::ZERO)) {
-        return true;
+    if successes.iter().any(|success| success.comes_after(failures, SignedDuration::ZERO)) {
+        return Standing::Over;
     }
-    let Some(patience) = course.recurs_within else { return false };
     let silences = failures.iter().filter_map(|failure| {
         dossier.last_heard.get(failure.speaker.as_ref()?)?.since(failure.last_seen()?)
     });
-    silences.min().is_some_and(|silence| silence.is_positive() && silence.unsigned_abs() > patience)
+    if silences.min().is_none_or(|silence| silence <= patience(course)) {
+        return Standing::Ongoing;
+    }
+    let symptoms = dossier.sightings(course.symptoms);
+    let still_suffers = symptoms.iter().any(|it| it.comes_after(failures, patience(course)));
+    if still_suffers || course.is_fatal { Standing::Stale } else { Standing::Over }
 }
 
-/// Whether `later` was last seen after all of `others` that it can be compared with, and there
-/// are some. It may be early by `slack`.
-pub(super) fn comes_after(later: &Evidence, others: &[&Evidence], slack: SignedDuration) -> bool {
-    let gaps = others.iter().filter_map(|other| later.last_seen()?.since(other.last_seen()?));
-    gaps.min().is_some_and(|gap| gap > -slack)
+/// How long a fault that lasts may go unreported.
+pub(super) fn patience(course: &Course) -> SignedDuration {
+    course.recurs_within.and_then(|it| it.try_into().ok()).unwrap_or(SignedDuration::MAX)
 }

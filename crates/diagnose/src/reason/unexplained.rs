@@ -1,10 +1,14 @@
 //! Errors that no case accounts for. They are never dropped and never guessed at.
 
+use jiff::SignedDuration;
 use poolkeeper_faults::signs::health::NODE_IS_UP;
 use poolkeeper_model::evidence::{Dossier, Evidence, Fact, Role, Subject};
 
 use super::Case;
-use super::timing::{AFTERMATH, comes_after};
+use super::timing::patience;
+
+/// A boot's errors go on for a moment after the node is up.
+const AFTERMATH: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Debug)]
 pub struct Unexplained {
@@ -16,7 +20,7 @@ pub(super) fn in_dossier(dossier: &Dossier, cases: &[Case]) -> Vec<Unexplained> 
     let is_up = dossier.sightings(NODE_IS_UP);
     let is_boot_noise = |evidence: &Evidence| {
         matches!(evidence.fact, Fact::Said { sign, .. } if sign.role == Role::BootSymptom)
-            && is_up.iter().any(|up| comes_after(up, &[evidence], AFTERMATH))
+            && is_up.iter().any(|up| up.comes_after(&[evidence], -AFTERMATH))
     };
     let errors = dossier.evidence.iter().filter(|it| it.is_error && !is_boot_noise(it));
     errors
@@ -37,7 +41,8 @@ impl Case<'_> {
     /// A fault that is over does not explain a symptom that outlasts it.
     pub(super) fn explains(&self, evidence: &Evidence) -> bool {
         let Fact::Said { sign, .. } = evidence.fact else { return false };
-        self.detection.course.symptoms.contains(&sign)
-            && !(self.is_over && comes_after(evidence, &self.suspicion.failures, -AFTERMATH))
+        let course = self.detection.course;
+        let outlasts = evidence.comes_after(&self.suspicion.failures, patience(course));
+        course.symptoms.contains(&sign) && !(self.is_over() && outlasts)
     }
 }

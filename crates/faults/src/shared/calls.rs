@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use poolkeeper_model::evidence::{Call, CallFailure, Dossier, Evidence, Peer, Route};
+use poolkeeper_model::evidence::{
+    Call, CallFailure, Confidence, Dossier, Evidence, Peer, Route, Suspicion,
+};
 
 /// The calls to one endpoint that failed in some way.
 pub(crate) struct Endpoint<'a> {
@@ -13,7 +15,12 @@ pub(crate) struct Endpoint<'a> {
     kinds: Vec<CallFailure>,
 }
 
-impl Endpoint<'_> {
+impl<'a> Endpoint<'a> {
+    pub fn suspect(self, confidence: Confidence, message: String) -> Suspicion<'a> {
+        let placeholder = Some(("API_ENDPOINT", self.host.to_owned()));
+        Suspicion { placeholder, ..Suspicion::new(confidence, message, self.failures) }
+    }
+
     pub fn failed_with(&self, kind: CallFailure) -> bool {
         self.kinds.contains(&kind)
     }
@@ -23,7 +30,9 @@ impl Endpoint<'_> {
 /// server causes them too, but they are put down to the same fault.
 pub(crate) fn failing<'a>(dossier: &'a Dossier, kinds: &[CallFailure]) -> Vec<Endpoint<'a>> {
     let mut endpoints = BTreeMap::<&str, Endpoint>::new();
-    for (evidence, Call { host, address, failure, .. }) in dossier.calls(Peer::ControlPlane) {
+    for (evidence, Call { endpoint: host, address, failure, .. }) in
+        dossier.calls(Peer::ControlPlane)
+    {
         if kinds.contains(failure) || *failure == CallFailure::Slow {
             let empty =
                 || Endpoint { host, address: None, failures: Vec::new(), kinds: Vec::new() };
@@ -34,6 +43,19 @@ pub(crate) fn failing<'a>(dossier: &'a Dossier, kinds: &[CallFailure]) -> Vec<En
         }
     }
     endpoints.into_values().filter(|it| kinds.iter().any(|&kind| it.failed_with(kind))).collect()
+}
+
+/// For a failure that speaks for itself. `message` is given the endpoint.
+pub(crate) fn on_failure(
+    dossier: &Dossier,
+    kind: CallFailure,
+    message: impl Fn(&str) -> String,
+) -> Vec<Suspicion<'_>> {
+    let suspect = |endpoint| {
+        let Endpoint { host, .. } = endpoint;
+        endpoint.suspect(Confidence::Likely, message(host))
+    };
+    failing(dossier, &[kind]).into_iter().map(suspect).collect()
 }
 
 /// The route that the kernel would take, going by the route table or, failing that, by the

@@ -6,6 +6,8 @@ use poolkeeper_model::evidence::{
     Confidence, Dossier, Evidence, Fact, Pull, PullFailure, Suspicion,
 };
 
+use crate::signs::symptoms::PULL_BACK_OFF;
+
 pub(crate) struct Image<'a> {
     pub name: Option<&'a str>,
     failures: Vec<&'a Evidence>,
@@ -23,11 +25,21 @@ pub(crate) fn images(dossier: &Dossier, is_wanted: impl Fn(&Pull) -> bool) -> Ve
     {
         failures.values_mut().for_each(|named| named.extend(&nameless));
     }
-    let image = |(name, failures): (Option<_>, _)| {
-        let is_success = |it: &&Evidence| matches!(&it.fact, Fact::Pulled { image } if Some(image.as_str()) == name);
-        Image { name, failures, successes: dossier.evidence.iter().filter(is_success).collect() }
-    };
+    let image = |(name, failures)| Image { name, failures, successes: successes(dossier, name) };
     failures.into_iter().map(image).collect()
+}
+
+/// A pull is no success for a pod that backs off from the same image afterwards.
+fn successes<'a>(dossier: &'a Dossier, name: Option<&str>) -> Vec<&'a Evidence> {
+    let back_offs = dossier.sightings(&[&PULL_BACK_OFF]);
+    let is_success = |it: &&Evidence| {
+        let Fact::Pulled { image } = &it.fact else { return false };
+        let is_later = |other: &&Evidence| {
+            other.detail() == image && other.comes_after(&[it], Default::default())
+        };
+        Some(image.as_str()) == name && !back_offs.iter().any(is_later)
+    };
+    dossier.evidence.iter().filter(is_success).collect()
 }
 
 /// Applications' images that fail in this way. The pause image has a fault of its own.
@@ -52,6 +64,7 @@ pub(crate) fn suspect_each(
 ) -> Vec<Suspicion<'_>> {
     let suspect = |Image { name, failures, successes }| Suspicion {
         successes,
+        placeholder: name.map(|it| ("IMAGE", it.to_owned())),
         ..Suspicion::new(confidence, message(name.unwrap_or("an image")), failures)
     };
     images.into_iter().map(suspect).collect()

@@ -4,6 +4,7 @@ use poolkeeper_model::evidence::{Role, Sign, Wording};
 
 pub(super) static ALL: &[&Sign] = &[
     &NODE_NOT_FOUND,
+    &REGISTERING,
     &NO_CLIENT_CERTIFICATE,
     &ANONYMOUS,
     &NETWORK_NOT_READY,
@@ -18,6 +19,12 @@ pub(crate) static NODE_NOT_FOUND: Sign = Sign {
     name: "node not found",
     role: Role::BootSymptom,
     wordings: &[Wording::new("\" not found").matching(r#"\bnodes? "[^"]+" not found"#)],
+};
+
+pub(crate) static REGISTERING: Sign = Sign {
+    name: "attempts to register",
+    role: Role::BootSymptom,
+    wordings: &[Wording::new("Attempting to register node")],
 };
 
 pub(crate) static NO_CLIENT_CERTIFICATE: Sign = Sign {
@@ -80,9 +87,9 @@ pub(crate) static PULL_BACK_OFF: Sign = Sign {
     name: "pull back-off",
     role: Role::Symptom,
     wordings: &[
+        Wording::new("Back-off pulling image").matching(r#"Back-off pulling image(?: "([^"]+)")?"#),
         Wording::new("ImagePullBackOff"),
         Wording::new("ErrImagePull"),
-        Wording::new("Back-off pulling image"),
     ],
 };
 

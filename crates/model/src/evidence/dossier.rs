@@ -2,6 +2,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 use super::{Call, Fact, Moment, Peer, Pull, Route, ScopeList, Sign, Timeline};
 
 /// Whom evidence is about.
@@ -37,6 +39,13 @@ pub struct Evidence {
 impl Evidence {
     pub fn last_seen(&self) -> Option<Moment> {
         self.timeline.as_ref().map(Timeline::last)
+    }
+
+    /// Whether it was last seen more than `margin` after all of `others` that it can be
+    /// compared with, and there are some.
+    pub fn comes_after(&self, others: &[&Evidence], margin: SignedDuration) -> bool {
+        let gaps = others.iter().filter_map(|other| self.last_seen()?.since(other.last_seen()?));
+        gaps.min().is_some_and(|gap| gap > margin)
     }
 
     /// Whether it had gone on for this long without a break when it was last seen.
@@ -117,13 +126,13 @@ pub struct Suspicion<'a> {
     pub support: Vec<&'a Evidence>,
     /// Successes that end this very case if they come after its failures.
     pub successes: Vec<&'a Evidence>,
-    /// A command that confirms this very case. Without one, the fault's own applies.
-    pub confirm: Option<String>,
+    /// What this case puts for a placeholder in the fault's `confirm` command.
+    pub placeholder: Option<(&'static str, String)>,
 }
 
 impl<'a> Suspicion<'a> {
     pub fn new(confidence: Confidence, message: String, failures: Vec<&'a Evidence>) -> Self {
         let (support, successes) = (Vec::new(), Vec::new());
-        Suspicion { confidence, message, failures, support, successes, confirm: None }
+        Suspicion { confidence, message, failures, support, successes, placeholder: None }
     }
 }

@@ -29,8 +29,8 @@ pub enum Fact {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Call {
     pub peer: Peer,
-    /// The name or address in the URL.
-    pub host: String,
+    /// The name or address in the URL, with its port if it has one.
+    pub endpoint: String,
     pub address: Option<IpAddr>,
     pub failure: CallFailure,
 }

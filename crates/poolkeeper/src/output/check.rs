@@ -7,7 +7,7 @@ use poolkeeper_model::{Finding, Severity};
 use poolkeeper_source::Sources;
 use poolkeeper_source::printable::safe;
 
-use super::text::{self, WIDTH, count};
+use super::text::{self, count};
 use super::{severity_name, snippet};
 
 pub fn text(report: &Report) -> String {
@@ -26,7 +26,7 @@ fn rendered(fault: &Fault, finding: &Finding, sources: &Sources) -> String {
         Severity::Note => Level::NOTE,
     };
     let footer = |name: &'static str, text: &str| {
-        Level::NOTE.with_name(name).message(text::wrap(text, WIDTH - 12).join("\n"))
+        Level::NOTE.with_name(name).message(text::wrap(text, 12).join("\n"))
     };
     let group = level
         .primary_title(safe(&finding.message))

@@ -4,7 +4,8 @@ use anstyle::{AnsiColor, Style};
 use poolkeeper_source::printable::safe;
 use textwrap::{Options, WordSplitter};
 
-pub const WIDTH: usize = 100;
+const WIDEST: usize = 100;
+const NARROWEST: usize = 40;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -16,14 +17,18 @@ pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
-/// Names, addresses and URLs are never broken, so that they can be copied.
-pub fn wrap(text: &str, width: usize) -> Vec<String> {
-    let options = Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+/// Fits text to what `indent` leaves of the terminal. Names and URLs are never broken.
+pub fn wrap(text: &str, indent: usize) -> Vec<String> {
+    let columns =
+        terminal_size::terminal_size_of(std::io::stdout()).map_or(WIDEST, |(it, _)| it.0.into());
+    let options = Options::new(columns.clamp(NARROWEST, WIDEST) - indent)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
     textwrap::wrap(&safe(text), options).into_iter().map(String::from).collect()
 }
 
 pub fn paragraph(text: &str) -> String {
-    wrap(text, WIDTH - 2).iter().map(|line| format!("  {line}\n")).collect()
+    wrap(text, 2).iter().map(|line| format!("  {line}\n")).collect()
 }
 
 const LABEL_WIDTH: usize = 10;
@@ -31,7 +36,7 @@ const LABEL_WIDTH: usize = 10;
 /// A label with wrapped text beside it.
 pub fn field(label: &str, text: &str) -> String {
     let indent = format!("\n  {:LABEL_WIDTH$}", "");
-    labelled(label, &wrap(text, WIDTH - LABEL_WIDTH - 2).join(&indent))
+    labelled(label, &wrap(text, LABEL_WIDTH + 2).join(&indent))
 }
 
 /// A label with a command beside it, on one line so that it can be pasted.

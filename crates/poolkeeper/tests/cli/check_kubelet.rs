@@ -60,6 +60,8 @@ fn a_kubelet_config_is_judged_as_a_fragment() {
     let half = example("half-applied-kubelet-config/kubeletconfig.yaml");
     let check = |text: &str| run("check --format json", &[("kc.yaml", text)]).findings();
     assert_eq!(check(&half), [INVALID]);
+    let misspelt = half.replace("kubeletConfig:", "kubeletconfig:");
+    assert_eq!(check(&misspelt), ["kubelet/setting-ignored warning"]);
     let whole =
         half + "      nodefs.available: 1m\n    systemCgroups: /system.slice\n    MaxPods: 9\n";
     assert_eq!(check(&whole), NONE);

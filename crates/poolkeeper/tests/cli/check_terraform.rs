@@ -162,6 +162,23 @@ fn a_module_that_is_not_there_is_never_a_clean_bill() {
 }
 
 #[test]
+fn values_that_were_not_applied_are_said() {
+    let run =
+        run("check", &[("main.tf", with_range("var.range")), ("prod.tfvars", "range = 1".into())]);
+    assert!(run.stdout.contains("note: prod.tfvars: its values were not applied"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_missing_file_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("main.tf"), cluster("")).unwrap();
+    std::os::unix::fs::symlink("gone.tf", folder.path().join("pools.tf")).unwrap();
+    let run = crate::harness::run_in(folder.path(), "check");
+    assert_eq!((run.status, run.stderr.as_str()), (2, "error: pools.tf: no such file or folder\n"));
+}
+
+#[test]
 fn fail_on_sets_the_exit_status() {
     let files = [("main.tf", example("pool-scopes/main.tf"))];
     for (flag, status) in

@@ -40,6 +40,7 @@ fn the_route_table_decides_what_no_route_means() {
         ("172.20.3.2", with("172.20.0.0/16 dev br-0123456789ab scope link"), &certain),
         ("172.17.0.2", "172.17.0.0  0.0.0.0  255.255.0.0  U  0  0  0 docker0".into(), &certain),
         ("172.17.0.2", "    inet 172.17.0.1/16 scope global docker0".into(), &likely),
+        ("172.17.0.2", "docker0   DOWN   172.17.0.1/16".into(), &likely),
         ("172.17.9.2", "\n".into(), &likely),
         ("172.18.0.2", "\n".into(), unreachable),
         ("172.17.0.2", UPLINK.into(), unreachable),
@@ -102,6 +103,63 @@ fn only_a_later_success_of_the_same_node_is_a_recovery() {
 }
 
 #[test]
+fn silence_is_no_recovery_while_symptoms_last_or_the_kubelet_is_starting_again() {
+    let fatal = kubelet(
+        "n1",
+        "10:00:00",
+        "E grace period must be specified for the soft eviction threshold pid.available",
+    );
+    let cut_off = no_route("n1", "172.17.0.2");
+    let causes = |first: &str, later: String| {
+        run(JSON, &[("journal.log", format!("{first}{later}"))]).causes()
+    };
+    for symptom in [r#"E node "n1" not found"#, "I Attempting to register node n1"] {
+        assert_eq!(
+            causes(&cut_off, kubelet("n1", "10:05:00", symptom)),
+            [format!("{SHADOWED} possible")]
+        );
+    }
+    assert_eq!(
+        causes(&fatal, kubelet("n1", "10:05:00", "I Kubelet version")),
+        ["kubelet/config-invalid possible"]
+    );
+    assert_eq!(causes(&fatal, registered("n1", "10:00:30")), NONE);
+}
+
+#[test]
+fn another_pods_pull_is_no_recovery() {
+    let assigned = "9m  Normal  Scheduled  pod/a  Successfully assigned shop/a to n1\n\
+        9m  Normal  Scheduled  pod/b  Successfully assigned shop/b to n2\n";
+    let pulls = "8m  Warning  Failed  pod/a  Failed to pull image \"r.example/x:1\": 401 Unauthorized\n\
+        2m  Normal  Pulled  pod/b  Successfully pulled image \"r.example/x:1\"\n";
+    let back_off = "5s  Normal  BackOff  pod/a  Back-off pulling image \"r.example/x:1\"\n";
+    for (events, subject) in [([assigned, pulls], "n1"), ([pulls, back_off], "events")] {
+        let run = run(JSON, &[("events", events.concat())]);
+        assert_eq!(
+            run.rows("causes", &["subject", "confirm"]),
+            [format!("{subject} crictl pull r.example/x:1")]
+        );
+    }
+}
+
+#[test]
+fn a_prompt_says_whose_routes_follow() {
+    for (host, confidence) in [("n1", "certain"), ("laptop", "likely")] {
+        let ticket = format!(
+            "{}root@{host}:~# ip route\n172.17.0.0/16 dev docker0\n",
+            no_route("n1", "172.17.0.2")
+        );
+        assert_eq!(run(JSON, &[("ticket", ticket)]).causes(), [format!("{SHADOWED} {confidence}")]);
+    }
+}
+
+#[test]
+fn a_logs_words_never_become_shell_syntax() {
+    let run = run(JSON, &[("log", "Failed to pull image \"x;reboot\": 401 Unauthorized\n")]);
+    assert_eq!(run.rows("causes", &["confirm"]), ["crictl pull IMAGE"]);
+}
+
+#[test]
 fn a_journal_in_local_time_is_compared_in_utc() {
     let journal = failed_call("n1", "18:00:00", "10.0.0.2", "connect: connection refused")
         + "Mar  5 17:59:00 n1 containerd[5]: time=\"2026-03-05T09:59:00.1Z\" level=info msg=\"x\"\n";
@@ -154,10 +212,19 @@ fn a_401_is_a_missing_scope_only_where_the_scopes_say_so() {
 }
 
 #[test]
-fn a_client_outside_google_cloud_raises_no_alarm() {
-    let log = example("metadata-race/app.log")
-        .replace("timed out", "[Errno -2] Name or service not known");
-    assert_eq!(run(JSON, &[("app.log", log)]).causes(), NONE);
+fn a_late_metadata_server_is_told_from_its_look_alikes() {
+    let log = example("metadata-race/app.log");
+    let causes = |log: &str| run(JSON, &[("app.log", log)]).causes();
+    assert_eq!(causes(&log.replace("timed out", "[Errno -2] Name or service not known")), NONE);
+    assert_eq!(causes(&log.replacen("timed out", "[Errno 64] Host is down", 1)), NONE);
+
+    let possible = ["identity/metadata-not-ready possible"];
+    assert_eq!(causes(log.lines().next().unwrap()), possible);
+    let last = log.lines().nth(2).unwrap();
+    assert_eq!(
+        causes(&format!("2026-03-05 10:00:00 {last}\n2026-03-05 14:00:00 {last}\n")),
+        possible
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use poolkeeper_model::evidence::{
-    CallFailure, Confidence, Dossier, Peer, Role, Sign, Suspicion, Wording,
+    CallFailure, Confidence, Dossier, Evidence, Peer, Role, Sign, Suspicion, Wording,
 };
 
 use crate::{Course, Detection, Fault};
@@ -22,7 +22,7 @@ pub(crate) static FAULT: Fault = Fault {
         http://metadata.google.internal/computeMetadata/v1/instance/service-accounts/default/token",
     rule: None,
     detection: Some(Detection {
-        signs: &[&UNAVAILABLE, &NO_CREDENTIALS],
+        signs: &[&UNAVAILABLE, &ABSENT, &NO_CREDENTIALS],
         judge,
         refines: &[],
         course: &COURSE,
@@ -36,15 +36,23 @@ static COURSE: Course = Course {
     masks: &[],
     ended_by: &[],
     recurs_within: None,
+    is_fatal: false,
 };
 
-/// Outside Google Cloud the client says the same with a DNS or routing error, and it is harmless.
 static UNAVAILABLE: Sign = Sign {
     name: "metadata server unavailable",
     role: Role::Telling,
     wordings: &[Wording::new("Metadata server unavailable").matching(
-        r"Metadata server unavailable.*(?:timed out|Connection refused|[Ss]tatus: (?:429|50[034]))",
+        r"Metadata server unavailable(?: on ?attempt ([0-9]+ of [0-9]+))?.*(?:timed out|Connection refused|[Ss]tatus: (?:429|50[034]))",
     )],
+};
+
+/// Outside Google Cloud there is no such server, and the same warnings are harmless.
+static ABSENT: Sign = Sign {
+    name: "no metadata server",
+    role: Role::Symptom,
+    wordings: &[Wording::new("Metadata server unavailable")
+        .matching("Host is down|No route to host|Network is unreachable|not known|getaddrinfo")],
 };
 
 /// Alone, these cannot tell a late server from credentials that were never set up.
@@ -69,15 +77,27 @@ fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
         .filter(|(_, call)| matches!(call.failure, ConnectTimeout | Refused | Slow));
     let mut failures = dossier.sightings(&[&UNAVAILABLE]);
     failures.extend(calls.map(|(evidence, _)| evidence));
-    if failures.is_empty() {
+    if failures.is_empty() || !dossier.sightings(&[&ABSENT]).is_empty() {
         return Vec::new();
     }
-    let has_lasted = failures.iter().any(|it| it.has_persisted(LONGEST_DELAY));
-    let (confidence, message) = if has_lasted {
+    let mut timelines = failures.iter().flat_map(|it| &it.timeline);
+    let is_spread_out = timelines.any(|it| it.length().unsigned_abs() > LONGEST_DELAY);
+    // Python's client warns of each attempt, and may yet get its answer.
+    let is_retry = |it: &&Evidence| {
+        it.detail().split_once(" of ").is_some_and(|(attempt, all)| attempt != all)
+    };
+    let may_have_succeeded =
+        failures.iter().all(is_retry) && dossier.sightings(&[&NO_CREDENTIALS]).is_empty();
+    let (confidence, message) = if is_spread_out {
         (
             Confidence::Possible,
             "The metadata server fails to answer for longer than a start-up delay lasts. Unless \
             these are many new pods, something blocks it or it is down.",
+        )
+    } else if may_have_succeeded {
+        (
+            Confidence::Possible,
+            "The metadata server was late, though the client may have got through on a later attempt.",
         )
     } else {
         (

@@ -1,4 +1,4 @@
-use poolkeeper_model::evidence::{CallFailure, Confidence, Dossier, Suspicion};
+use poolkeeper_model::evidence::{CallFailure, Dossier, Suspicion};
 
 use crate::shared::calls;
 use crate::{Detection, Fault, course};
@@ -11,16 +11,13 @@ pub(crate) static FAULT: Fault = Fault {
     cure: "Put this cluster's CA in the pool's bootstrap data, clear old cluster state out of \
         the node image, and let load balancers pass TLS through.",
     platform_cures: &[],
-    confirm: "openssl s_client -connect API_ENDPOINT -CAfile /etc/kubernetes/pki/ca.crt",
+    confirm: "curl --cacert /etc/kubernetes/pki/ca.crt https://API_ENDPOINT/livez",
     rule: None,
     detection: Some(Detection { signs: &[], judge, refines: &[], course: &course::CUT_OFF }),
 };
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
-    let suspect = |calls::Endpoint { host, failures, .. }| {
-        let message =
-            format!("The certificate at {host} is not signed by the CA that this node trusts.");
-        Suspicion::new(Confidence::Likely, message, failures)
-    };
-    calls::failing(dossier, &[CallFailure::UnknownAuthority]).into_iter().map(suspect).collect()
+    calls::on_failure(dossier, CallFailure::UnknownAuthority, |endpoint| {
+        format!("The certificate at {endpoint} is not signed by the CA that this node trusts.")
+    })
 }

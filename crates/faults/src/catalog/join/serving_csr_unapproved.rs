@@ -29,6 +29,7 @@ static COURSE: Course = Course {
     masks: &[],
     ended_by: &[],
     recurs_within: Some(Duration::from_mins(15)),
+    is_fatal: false,
 };
 
 static NO_CERTIFICATE: Sign = Sign {

@@ -16,7 +16,7 @@ pub(crate) static FAULT: Fault = Fault {
         signs: &[&REFUSED],
         judge,
         refines: &[],
-        course: &course::KUBELET_EXITS,
+        course: &course::KUBELET_EXITS_LATE,
     }),
 };
 

@@ -1,4 +1,4 @@
-use poolkeeper_model::evidence::{CallFailure, Confidence, Dossier, Suspicion};
+use poolkeeper_model::evidence::{CallFailure, Dossier, Suspicion};
 
 use crate::shared::calls;
 use crate::{Detection, Fault, course};
@@ -11,15 +11,13 @@ pub(crate) static FAULT: Fault = Fault {
     cure: "Correct the record, the resolver that the pool's nodes use, or the name in the pool's \
         bootstrap configuration.",
     platform_cures: &[],
-    confirm: "getent hosts API_HOST",
+    confirm: "curl -k -m 5 https://API_ENDPOINT/livez",
     rule: None,
     detection: Some(Detection { signs: &[], judge, refines: &[], course: &course::CUT_OFF }),
 };
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
-    let suspect = |calls::Endpoint { host, failures, .. }| {
-        let message = format!("The node cannot resolve {host}, its API server's name.");
-        Suspicion::new(Confidence::Likely, message, failures)
-    };
-    calls::failing(dossier, &[CallFailure::Dns]).into_iter().map(suspect).collect()
+    calls::on_failure(dossier, CallFailure::Dns, |endpoint| {
+        format!("The node cannot resolve the name of its API server, {endpoint}.")
+    })
 }

@@ -1,4 +1,4 @@
-use poolkeeper_model::evidence::{CallFailure, Confidence, Dossier, Suspicion};
+use poolkeeper_model::evidence::{CallFailure, Dossier, Suspicion};
 
 use crate::shared::calls;
 use crate::{Detection, Fault, course};
@@ -18,9 +18,7 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
-    let suspect = |calls::Endpoint { host, failures, .. }| {
-        let message = format!("{host} refuses connections to the API server.");
-        Suspicion::new(Confidence::Likely, message, failures)
-    };
-    calls::failing(dossier, &[CallFailure::Refused]).into_iter().map(suspect).collect()
+    calls::on_failure(dossier, CallFailure::Refused, |endpoint| {
+        format!("{endpoint} refuses connections to the API server.")
+    })
 }

@@ -35,5 +35,5 @@ fn suspect<'a>(dossier: &'a Dossier, endpoint: calls::Endpoint<'a>) -> Suspicion
         message += &format!(" The node sends them out on {}, so look beyond it.", route.device);
     }
     let support = Vec::from_iter(route.map(|(evidence, _)| evidence));
-    Suspicion { support, ..Suspicion::new(Confidence::Likely, message, endpoint.failures) }
+    Suspicion { support, ..endpoint.suspect(Confidence::Likely, message) }
 }

@@ -85,8 +85,12 @@ fn suspect<'a>(dossier: &'a Dossier, endpoint: calls::Endpoint<'a>) -> Option<Su
         _ => return None,
     };
     let message = format!("The control plane is at {address}, {finding}");
-    let confirm = Some(format!("ip route get {address}"));
-    Some(Suspicion { support, confirm, ..Suspicion::new(confidence, message, endpoint.failures) })
+    let placeholder = Some(("CONTROL_PLANE_ADDRESS", address.to_string()));
+    Some(Suspicion {
+        support,
+        placeholder,
+        ..Suspicion::new(confidence, message, endpoint.failures)
+    })
 }
 
 /// A bridge that a container engine or hypervisor makes, as opposed to one that is the uplink.

@@ -28,6 +28,7 @@ static COURSE: Course = Course {
     masks: &[],
     ended_by: &[&RELIEVED],
     recurs_within: Some(Duration::from_mins(15)),
+    is_fatal: false,
 };
 
 static PRESSURE: Sign = Sign {
