@@ -25,7 +25,8 @@ pub struct CheckArgs {
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// The kubelet that will read the configuration, such as 1.34. Without it, only what every known version refuses is an error
+    /// The kubelet that will read the configuration, such as 1.34. Without it, only what every
+    /// known version refuses is an error
     #[arg(long, value_name = "VERSION")]
     pub kubelet_version: Option<Version>,
     /// Whose kubelet that is

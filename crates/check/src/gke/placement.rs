@@ -29,7 +29,8 @@ const HOMES: &[Home] = &[
     Home {
         blocks: &["management", "upgrade_settings"],
         parents: &[NODE_POOL, INLINE_POOL, DEFAULTS],
-        advice: "directly into the node pool or, for auto-provisioned pools, into `auto_provisioning_defaults`",
+        advice: "directly into the node pool or, for auto-provisioned pools, into \
+            `auto_provisioning_defaults`",
     },
     Home {
         blocks: &[NODE_CONFIG],

@@ -28,7 +28,7 @@ pub(super) struct NodeTracker {
     described_node: Option<String>,
     /// In a list of events, only the scheduler's says where a pod is.
     pod_nodes: HashMap<String, String>,
-    /// In a pasted terminal session, routes are those of the host in the last prompt.
+    /// In a paste from a terminal, routes are those of the host in the last prompt.
     prompt_host: Option<String>,
 }
 

@@ -20,9 +20,8 @@ struct Found {
 #[derive(Default)]
 pub(super) struct ScopeReader {
     found: Vec<Found>,
-    /// The line before was a scope, or the key that opens a list of them.
-    is_in_list: bool,
-    has_items: bool,
+    is_in_json_list: bool,
+    follows_a_scope: bool,
     /// The indentation of the pool whose name is still to come. Keys are in name order, so
     /// `name` follows `config`.
     pool_indent: Option<usize>,
@@ -31,26 +30,28 @@ pub(super) struct ScopeReader {
 impl ScopeReader {
     pub fn read_line(&mut self, number: u64, line: &str) {
         let text = line.trim_start_matches([' ', '>']);
+        if text.is_empty() {
+            return;
+        }
         let indent = line.len() - text.len();
         let item = text.trim_start_matches(['-', ' ', '"']).trim_end_matches(['"', ',']);
         // Terraform quotes scopes too, but what it asks for is not what a pool has.
-        let is_scope =
-            item.starts_with(Scope::PREFIX) && (text.starts_with('-') || self.is_in_list);
+        let is_item = text.starts_with('-') || self.is_in_json_list;
+        let is_scope = is_item && item.starts_with(Scope::PREFIX);
         if is_scope {
             self.add(number, text, item);
         } else if item.starts_with("oauthScopes") {
             self.pool_indent = indent.checked_sub(STEP);
-        } else if !text.is_empty() {
+            self.is_in_json_list = text.ends_with('[');
+        } else {
+            self.is_in_json_list = false;
             self.look_for_name(indent, text);
         }
-        if !text.is_empty() {
-            (self.is_in_list, self.has_items) =
-                (is_scope || item.starts_with("oauthScopes"), is_scope);
-        }
+        self.follows_a_scope = is_scope;
     }
 
     fn add(&mut self, line: u64, text: &str, scope: &str) {
-        if !self.has_items && self.found.len() < MAX_FACTS {
+        if !self.follows_a_scope && self.found.len() < MAX_FACTS {
             let list = ScopeList { pool: None, scopes: Vec::new() };
             self.found.push(Found { line, text: printable::safe(text), list });
         }

@@ -25,7 +25,10 @@ static OPENSHIFT: Sign = Sign {
 };
 
 pub fn platform_of(dossier: &Dossier) -> Option<Platform> {
-    let has_gke_name = matches!(&dossier.subject, Subject::Node(name) if name.starts_with("gke-") || name.starts_with("gk3-"));
+    let has_gke_name = match &dossier.subject {
+        Subject::Node(name) => name.starts_with("gke-") || name.starts_with("gk3-"),
+        Subject::Unnamed(_) => false,
+    };
     let shows = |sign| !dossier.sightings(&[sign]).is_empty();
     match (has_gke_name || shows(&GKE), shows(&OPENSHIFT)) {
         (true, false) => Some(Platform::Gke),

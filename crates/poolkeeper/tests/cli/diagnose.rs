@@ -201,6 +201,13 @@ fn a_401_is_a_missing_scope_only_where_the_scopes_say_so() {
     let plain = "pull/unauthorized likely";
 
     assert_eq!(causes(&pod, &cluster), ["pull/scope-missing likely"]);
+    let pool = |name, scope| {
+        let scopes = [format!("https://www.googleapis.com/auth/{scope}")];
+        serde_json::json!({"config": {"oauthScopes": scopes}, "name": name})
+    };
+    let pools = [pool("nap-e2-highmem-4-1x7k2m9q", "monitoring"), pool("web", "cloud-platform")];
+    let as_json = format!("{:#}", serde_json::json!({"nodePools": pools}));
+    assert_eq!(causes(&pod, &as_json), ["pull/scope-missing likely"]);
     assert_eq!(causes(&pod, "\n"), [plain, "pull/scope-missing possible"]);
     assert_eq!(causes(&pod.replace("nap-e2-highmem-4-1x7k2m9q", "web"), &cluster), [plain]);
     assert_eq!(causes(&pod.replace("gcr.io", "registry.example"), &cluster), [plain]);

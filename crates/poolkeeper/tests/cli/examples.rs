@@ -29,10 +29,10 @@ fn the_json_contract_holds() {
 #[test]
 fn the_readme_shows_real_output() {
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let sessions: Vec<_> = readme.split("$ cargo run -q -- ").skip(1).collect();
-    assert!(!sessions.is_empty());
-    for session in sessions {
-        let (args, output) = session.split("```").next().unwrap().split_once('\n').unwrap();
+    let transcripts: Vec<_> = readme.split("$ cargo run -q -- ").skip(1).collect();
+    assert!(!transcripts.is_empty());
+    for transcript in transcripts {
+        let (args, output) = transcript.split("```").next().unwrap().split_once('\n').unwrap();
         assert_eq!(run_in(&repository(), args).stdout, output);
     }
 }

@@ -22,7 +22,12 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 /// Before 1.16 the same words were only a warning, with nothing before them.
-static REFUSED: Sign = Sign { name: "reserved node label", role: Role::Telling, wordings: &[Wording::new("labels specified with --node-labels").matching(r"(?:failed to validate kubelet flags|Failed to validate kubelet flags|^F[0-9]{4} ).*labels specified with --node-labels: \[([^\]]*)")] };
+static REFUSED: Sign = Sign {
+    name: "reserved node label",
+    role: Role::Telling,
+    wordings: &[Wording::new("labels specified with --node-labels")
+        .matching(r"(?:ailed to validate kubelet flags|^F[0-9]{4} ).*?--node-labels: \[([^\]]*)")],
+};
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     on_sight(dossier, &REFUSED, Confidence::Certain, |labels| {

@@ -29,7 +29,22 @@ pub(crate) static FAULT: Fault = Fault {
     }),
 };
 
-static REFUSED: Sign = Sign { name: "configuration refused", role: Role::Telling, wordings: &[Wording::new("grace period must be specified").matching(r"(grace period must be specified for the soft eviction threshold [A-Za-z.]+)"), Wording::new("EvictionSoftGracePeriod must be set").matching(r"(EvictionSoftGracePeriod must be set when evictionSoft is defined)"), Wording::new("unsupported eviction signal").matching(r"(unsupported eviction signal [A-Za-z.]+)"), Wording::new("error failed to decode").matching(r#"(?i)kubelet config file.* error (failed to decode: [^"]+)"#), Wording::new("validate kubelet configuration").matching(r#"(?i)failed to validate kubelet configuration.*?invalid configuration: ([^"\]]+?)(?:, path:|[\]"]|$)"#)] };
+static REFUSED: Sign = Sign {
+    name: "configuration refused",
+    role: Role::Telling,
+    wordings: &[
+        Wording::new("grace period must be specified")
+            .matching(r"(grace period must be specified for the soft eviction threshold [\w.]+)"),
+        Wording::new("EvictionSoftGracePeriod must be set")
+            .matching("(EvictionSoftGracePeriod must be set when evictionSoft is defined)"),
+        Wording::new("unsupported eviction signal")
+            .matching(r"(unsupported eviction signal [\w.]+)"),
+        Wording::new("error failed to decode")
+            .matching(r#"(?i)kubelet config file.* error (failed to decode: [^"]+)"#),
+        Wording::new("validate kubelet configuration")
+            .matching(r#"invalid configuration: ([^"\]]+?)(?:, path:|[\]"]|$)"#),
+    ],
+};
 
 fn rule(inventory: &Inventory) -> Vec<Finding> {
     let why = "The kubelet exits at start-up, so every node that gets this configuration goes \

@@ -25,7 +25,16 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 /// The API server and kube-proxy use the same words, so the kubelet's own must come before.
-static REFUSED: Sign = Sign { name: "feature gate refused", role: Role::Telling, wordings: &[Wording::new("unrecognized feature gate").matching(r"(?:in-flight KubeletConfiguration|[Ff]ailed to set feature gates from initial flags).*unrecognized feature gate: (\w+)"), Wording::new("cannot set feature gate").matching(r"(?:in-flight KubeletConfiguration|[Ff]ailed to set feature gates from initial flags).*cannot set feature gate (\w+)")] };
+static REFUSED: Sign = Sign {
+    name: "feature gate refused",
+    role: Role::Telling,
+    wordings: &[
+        Wording::new("in-flight KubeletConfiguration").matching(GATE),
+        Wording::new("set feature gates from initial flags").matching(GATE),
+    ],
+};
+
+const GATE: &str = r"(?:unrecognized feature gate:|cannot set feature gate) (\w+)";
 
 fn rule(inventory: &Inventory) -> Vec<Finding> {
     let why = "The kubelet exits at start-up on such a gate, so every node that gets this \

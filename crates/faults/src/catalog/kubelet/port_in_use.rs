@@ -21,7 +21,20 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 /// Pods such as metrics-server listen on 10250 too, and a clash on the health port is not fatal.
-static TAKEN: Sign = Sign { name: "kubelet port taken", role: Role::Telling, wordings: &[Wording::new("address already in use").matching(r"(?:Failed to listen and serve|^F[0-9]{4} .*\]).* ?listen tcp \S*:([0-9]+): bind: address already in use").said_by("kubelet"), Wording::new("address already in use").matching(r"Failed to listen and serve.*listen tcp \S*:(1025[05]): bind: address already in use")] };
+static TAKEN: Sign = Sign {
+    name: "kubelet port taken",
+    role: Role::Telling,
+    wordings: &[
+        Wording::new("Failed to listen and serve")
+            .matching(r"listen tcp \S*:([0-9]+): bind: address already in use")
+            .said_by("kubelet"),
+        Wording::new("Failed to listen and serve")
+            .matching(r"listen tcp \S*:(1025[05]): bind: address already in use"),
+        Wording::new("address already in use")
+            .matching(r"^F[0-9]{4} .*listen tcp \S*:([0-9]+): bind")
+            .said_by("kubelet"),
+    ],
+};
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     on_sight(dossier, &TAKEN, Confidence::Certain, |ports| {

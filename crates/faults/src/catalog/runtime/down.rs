@@ -22,7 +22,19 @@ pub(crate) static FAULT: Fault = Fault {
 };
 
 /// Only the CRI connection counts: cAdvisor tries every runtime's socket, and CSI has its own.
-static NO_SOCKET: Sign = Sign { name: "runtime socket does not answer", role: Role::Telling, wordings: &[Wording::new("dial unix").matching(r"(?:transport: Error while dialing|code = Unavailable).*dial unix (\S*(?:containerd|crio|cri-dockerd)\.sock): connect: (?:no such file or directory|connection refused)")] };
+static NO_SOCKET: Sign = Sign {
+    name: "runtime socket does not answer",
+    role: Role::Telling,
+    wordings: &[
+        Wording::new("transport: Error while dialing").matching(DIAL_FAILED),
+        Wording::new("code = Unavailable").matching(DIAL_FAILED),
+    ],
+};
+
+const DIAL_FAILED: &str = concat!(
+    r"dial unix (\S*(?:containerd|crio|cri-dockerd)\.sock): ",
+    "connect: (?:no such file or directory|connection refused)"
+);
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     on_sight(dossier, &NO_SOCKET, Confidence::Likely, |socket| {
