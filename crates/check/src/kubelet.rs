@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use poolkeeper_kubelet::{
     Distribution, Document, Form, Impact, KIND, Problem, Target, Topic, assess, assess_file,
+    documents,
 };
 use poolkeeper_model::{KubeletSetup, Platform};
-use poolkeeper_source::{Entry, FileId, Node, SourceFile, SyntaxError, json, yaml};
+use poolkeeper_source::{Entry, FileId, Node, SourceFile, SyntaxError};
 use regex::Regex;
 
 use crate::Reading;
@@ -71,9 +72,9 @@ pub(crate) fn read_found(
     let is_unfilled = |it: &mut Problem| {
         PLACEHOLDER.is_match(file.text.get(it.span.start..it.span.end).unwrap_or_default())
     };
-    if setups.iter_mut().map(|it| it.problems.extract_if(.., is_unfilled).count()).sum::<usize>()
-        > 0
-    {
+    let problems = setups.iter_mut().map(|setup| &mut setup.problems);
+    let unfilled = problems.flat_map(|it| it.extract_if(.., is_unfilled)).count();
+    if unfilled > 0 {
         blind_spot("values that are still placeholders are not checked");
     }
     if setups.is_empty() {
@@ -91,12 +92,8 @@ fn is_drop_in(path: &Path) -> bool {
 
 /// The file's objects, with Lists opened, up to the first syntax error.
 fn parse(file: &SourceFile) -> (Vec<Node>, Option<SyntaxError>) {
-    let documents: Vec<_> = match Form::of(file) {
-        Form::Json => vec![json::parse(file)],
-        _ => yaml::documents(file).collect(),
-    };
     let mut objects = Vec::new();
-    for document in documents {
+    for document in documents(file) {
         match document {
             Ok(list) if field(&list, "kind").ends_with("List") => {
                 objects.extend_from_slice(list.get("items").map_or(&[], Node::items));

@@ -52,7 +52,7 @@ pub fn run(paths: &[PathBuf], options: Options) -> Report {
     Report { reading, findings }
 }
 
-pub fn apply_rules(inventory: &Inventory) -> Vec<(&'static Fault, Finding)> {
+fn apply_rules(inventory: &Inventory) -> Vec<(&'static Fault, Finding)> {
     let mut seen = std::collections::HashSet::new();
     let rules = poolkeeper_faults::all().iter().filter_map(|&fault| Some((fault, fault.rule?)));
     rules

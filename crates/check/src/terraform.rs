@@ -17,11 +17,19 @@ pub(crate) struct Workspace {
 }
 
 /// For each module, whether anything in it or around it was checked, and why not.
+#[derive(Default)]
 pub(crate) struct Verdicts(BTreeMap<PathBuf, Result<(), String>>);
 
 const NO_GKE: &str = "its Terraform declares no GKE cluster or node pool";
 
 impl Verdicts {
+    /// One thing that was checked is enough; failing that, the latest reason stands.
+    fn record(&mut self, folder: PathBuf, verdict: Result<(), String>) {
+        if !matches!(self.0.get(&folder), Some(Ok(()))) {
+            self.0.insert(folder, verdict);
+        }
+    }
+
     pub fn why_empty(&self, folder: &Path) -> Option<String> {
         self.0.get(folder).map_or(Some(NO_GKE.to_owned()), |verdict| verdict.clone().err())
     }
@@ -61,22 +69,19 @@ impl Workspace {
     pub fn evaluate(&self, reading: &mut Reading) -> Verdicts {
         let calls = self.modules.iter().flat_map(|(folder, module)| module.called_folders(folder));
         let called: BTreeSet<PathBuf> = calls.collect();
-        let mut verdicts = BTreeMap::new();
+        let mut verdicts = Verdicts::default();
         for root in self.modules.keys().filter(|&folder| !called.contains(folder)) {
             let verdict = self.evaluate_root(root, reading);
             for folder in self.reached_from(root) {
-                let known = verdicts.entry(folder).or_insert(verdict.clone());
-                *known = known.clone().or(verdict.clone());
+                verdicts.record(folder, verdict.clone());
             }
         }
         for (folder, module) in &self.modules {
             for error in &module.errors {
-                let verdict = report(error, reading);
-                let known = verdicts.entry(folder.clone()).or_insert(verdict.clone());
-                *known = known.clone().or(verdict);
+                verdicts.record(folder.clone(), report(error, reading));
             }
         }
-        Verdicts(verdicts)
+        verdicts
     }
 
     fn evaluate_root(&self, root: &Path, reading: &mut Reading) -> Result<(), String> {

@@ -41,24 +41,20 @@ const NO_API_ACCESS: &[&Sign] = &[
     &NOT_READY,
     &KUBELET_EXITED,
 ];
-const API_ANSWERS: &[&Sign] = &[&REGISTERED, &BECAME_READY, &READY, &LEASE_RENEWED];
 
 pub(crate) static CUT_OFF: Course = Course {
     headline: "{} cannot reach its control plane",
     symptoms: NO_API_ACCESS,
     masks: &[&cni_not_installed::FAULT, &csr_unapproved::FAULT],
-    ended_by: API_ANSWERS,
+    ended_by: &[&REGISTERED, &BECAME_READY, &READY, &LEASE_RENEWED],
     recurs_within: RETRY,
     is_fatal: false,
 };
 
 pub(crate) static NOT_ADMITTED: Course = Course {
     headline: "{} cannot authenticate with its control plane",
-    symptoms: NO_API_ACCESS,
-    masks: &[&cni_not_installed::FAULT, &csr_unapproved::FAULT],
-    ended_by: API_ANSWERS,
     recurs_within: BACK_OFF,
-    is_fatal: false,
+    ..CUT_OFF
 };
 
 pub(crate) static KUBELET_EXITS: Course = Course {

@@ -30,13 +30,16 @@ impl Form {
     }
 }
 
+/// A file's documents, by the parser that the kubelet would choose. The first error ends them.
+pub fn documents(file: &SourceFile) -> impl Iterator<Item = Result<Node, SyntaxError>> {
+    let json = (Form::of(file) == Form::Json).then(|| json::parse(file));
+    let yaml = json.is_none().then(|| yaml::documents(file));
+    json.into_iter().chain(yaml.into_iter().flatten())
+}
+
 /// Parses a file as the kubelet does: only its first document counts.
 pub(crate) fn parse(file: &SourceFile) -> Result<Node, Box<Problem>> {
-    let root = match Form::of(file) {
-        Form::Json => Some(json::parse(file)),
-        _ => yaml::documents(file).next(),
-    };
-    let root = root.ok_or_else(|| {
+    let root = documents(file).next().ok_or_else(|| {
         Problem::refusal(file.span(0..0), "the file holds no configuration", "nothing here")
             .cure(format!("Begin it with `apiVersion: {API_VERSION}` and `kind: {KIND}`."))
     })?;

@@ -12,7 +12,7 @@ mod table;
 mod version;
 
 pub use assess::{Distribution, Target, assess, assess_file};
-pub use document::{Document, Form, KIND};
+pub use document::{Document, Form, KIND, documents};
 pub use problem::{Impact, Problem, Topic};
 pub use rules::KERNEL_DEFAULTS;
 pub use version::{InvalidVersion, Version};

@@ -105,7 +105,7 @@ impl Module {
 }
 
 pub(crate) fn called_folder(call: &Block, caller: &Path) -> Option<PathBuf> {
-    let source = call.body.attributes.get("source")?.literal()?;
+    let source = call.body.attributes.get("source")?.expression.as_str()?;
     let is_local = source.starts_with("./") || source.starts_with("../");
     is_local.then(|| folder_key(&caller.join(source)))
 }

@@ -76,9 +76,3 @@ impl Block {
         }
     }
 }
-
-impl Attribute {
-    pub fn literal(&self) -> Option<&str> {
-        self.expression.as_str()
-    }
-}

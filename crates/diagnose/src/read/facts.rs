@@ -14,10 +14,7 @@ pub(super) struct Sighting {
 
 impl Sighting {
     fn role(&self) -> Option<Role> {
-        match self.fact {
-            Fact::Said { sign, .. } => Some(sign.role),
-            _ => None,
-        }
+        self.fact.sign().map(|sign| sign.role)
     }
 
     /// As opposed to context, which configuration can hold too.

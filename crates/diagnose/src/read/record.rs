@@ -110,7 +110,8 @@ impl<'a> Record<'a> {
     /// Each of these gives the line after its header.
     fn journal(&mut self, line: &'a str) -> &'a str {
         let mut rest = line;
-        if let Some(found) = SYSLOG_TIME.captures(line) {
+        let syslog_time = SYSLOG_TIME.captures(line);
+        if let Some(found) = &syslog_time {
             self.time = time::syslog(&found[1], &found[2], &found[3]);
             rest = &line[found[0].len()..];
         } else if let Some(found) = ISO_TIME.captures(line) {
@@ -120,9 +121,7 @@ impl<'a> Record<'a> {
         let is_stamped = rest.len() < line.len();
         // An application's "ERROR main:" has the same shape, but no process id.
         let is_syslog = |found: &regex::Captures| {
-            found.get(3).is_some()
-                || is_stamped && &found[2] == "kernel"
-                || is_stamped && SYSLOG_TIME.is_match(line)
+            found.get(3).is_some() || syslog_time.is_some() || is_stamped && &found[2] == "kernel"
         };
         if let Some(found) = HOST_AND_PROGRAM.captures(rest).filter(is_syslog) {
             self.host = found.get(1).map(|it| it.as_str());

@@ -39,12 +39,10 @@ pub(super) fn read(record: &Record) -> Vec<Sighting> {
     anchors.dedup_by_key(|&mut (entry, _)| entry);
     let mut sightings: Vec<_> = anchors
         .into_iter()
-        .filter_map(|(entry, start)| {
-            Some((ENTRIES[entry].sign, ENTRIES[entry].confirm(record, start)?))
-        })
+        .filter_map(|(entry, start)| ENTRIES[entry].confirm(record, start))
         .collect();
-    sightings.dedup_by_key(|&mut (sign, _)| sign);
-    sightings.into_iter().map(|(_, sighting)| sighting).collect()
+    sightings.dedup_by_key(|it| it.fact.sign());
+    sightings
 }
 
 impl Entry {

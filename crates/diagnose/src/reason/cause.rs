@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use poolkeeper_faults::Fault;
 use poolkeeper_faults::signs::platform_of;
-use poolkeeper_model::evidence::{Confidence, Dossier, Evidence, Fact, Subject};
+use poolkeeper_model::evidence::{Confidence, Dossier, Evidence, Subject};
 
-use super::{Case, Standing};
+use super::{Case, Standing, is_among};
 
 /// Failures that are cited for one cause, and as many supporting lines.
 const MAX_CITED: usize = 3;
@@ -34,21 +34,14 @@ pub struct Symptom {
 }
 
 /// One cause for each fault among `cases`, which come grouped by fault.
-pub(super) fn sum_up<'a>(
-    dossier: &Dossier,
-    cases: impl Iterator<Item = &'a Case<'a>>,
-) -> Vec<Cause> {
-    let cases: Vec<_> = cases.collect();
+pub(super) fn sum_up(dossier: &Dossier, cases: &[&Case]) -> Vec<Cause> {
     cases.chunk_by(|a, b| a.fault == b.fault).filter_map(|cases| cause(dossier, cases)).collect()
 }
 
 fn cause(dossier: &Dossier, cases: &[&Case]) -> Option<Cause> {
     let best = cases.iter().min_by_key(|case| Reverse(case.confidence()))?;
     let (fault, suspicion) = (best.fault, &best.suspicion);
-    let node = match &dossier.subject {
-        Subject::Node(name) => name,
-        Subject::Unnamed(_) => "a node",
-    };
+    let node = dossier.subject.node().unwrap_or("a node");
     let mut message = suspicion.message.clone();
     if cases.len() > 1 {
         message += &format!(" The same goes for {} more.", cases.len() - 1);
@@ -77,10 +70,7 @@ fn confirm(case: &Case, subject: &Subject) -> String {
         !value.starts_with('-')
             && value.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.:/@".contains(&it))
     };
-    let node = match subject {
-        Subject::Node(name) => Some(("NODE", name.clone())),
-        Subject::Unnamed(_) => None,
-    };
+    let node = subject.node().map(|name| ("NODE", name.to_owned()));
     let values =
         node.iter().chain(&case.suspicion.placeholder).filter(|(_, value)| is_plain(value));
     values
@@ -101,20 +91,11 @@ fn cited<'a>(evidence: impl Iterator<Item = &'a &'a Evidence>) -> Vec<Evidence> 
 }
 
 fn symptoms(dossier: &Dossier, case: &Case) -> Vec<Symptom> {
-    let count = |name| {
-        let is_it =
-            |it: &&Evidence| matches!(it.fact, Fact::Said { sign, .. } if sign.name == name);
-        let is_cited =
-            |it: &Evidence| case.suspicion.failures.iter().any(|&own| std::ptr::eq(own, it));
-        let sightings = dossier.evidence.iter().filter(is_it);
-        sightings.filter(|it| case.explains(it) && !is_cited(it)).map(|it| it.count).sum()
-    };
-    let all = case
-        .detection
-        .course
-        .symptoms
-        .iter()
-        .map(|sign| Symptom { name: sign.name, count: count(sign.name) });
+    let is_symptom = |it: &&Evidence| case.explains(it) && !is_among(it, &case.suspicion.failures);
+    let all = case.detection.course.symptoms.iter().map(|&sign| {
+        let sightings = dossier.sightings(&[sign]).into_iter();
+        Symptom { name: sign.name, count: sightings.filter(is_symptom).map(|it| it.count).sum() }
+    });
     let mut seen: Vec<_> = all.filter(|symptom| symptom.count > 0).collect();
     seen.sort_by_key(|symptom| Reverse(symptom.count));
     seen

@@ -36,11 +36,12 @@ pub(crate) fn diagnose(dossiers: &[Dossier]) -> Diagnosis {
     for dossier in dossiers {
         let cases = cases(dossier);
         diagnosis.unexplained.extend(unexplained::in_dossier(dossier, &cases));
-        let left = || cases.iter().filter(|case| !cases.iter().any(|it| it.replaces(case)));
-        diagnosis.causes.extend(cause::sum_up(dossier, left().filter(|it| !it.is_over())));
+        let left = cases.iter().filter(|case| !cases.iter().any(|it| it.replaces(case)));
+        let (mut over, ongoing): (Vec<_>, Vec<_>) = left.partition(|case| case.is_over());
         // A mere possibility that is over is not worth a line.
-        let over = left().filter(|it| it.is_over() && it.confidence() > Confidence::Possible);
-        diagnosis.recovered.extend(cause::sum_up(dossier, over));
+        over.retain(|case| case.confidence() > Confidence::Possible);
+        diagnosis.causes.extend(cause::sum_up(dossier, &ongoing));
+        diagnosis.recovered.extend(cause::sum_up(dossier, &over));
     }
     // Of equally sure causes, the one that accounts for more kinds of trouble comes first.
     diagnosis
@@ -60,6 +61,10 @@ fn cases(dossier: &Dossier) -> Vec<Case<'_>> {
         }));
     }
     cases
+}
+
+fn is_among(evidence: &Evidence, cited: &[&Evidence]) -> bool {
+    cited.iter().any(|&it| std::ptr::eq(it, evidence))
 }
 
 impl Case<'_> {

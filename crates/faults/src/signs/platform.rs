@@ -1,7 +1,7 @@
 //! Which platform a node is on, which decides its cure.
 
 use poolkeeper_model::Platform;
-use poolkeeper_model::evidence::{Dossier, Role, Sign, Subject, Wording};
+use poolkeeper_model::evidence::{Dossier, Role, Sign, Wording};
 
 pub(super) static ALL: &[&Sign] = &[&GKE, &OPENSHIFT];
 
@@ -25,12 +25,9 @@ static OPENSHIFT: Sign = Sign {
 };
 
 pub fn platform_of(dossier: &Dossier) -> Option<Platform> {
-    let has_gke_name = match &dossier.subject {
-        Subject::Node(name) => name.starts_with("gke-") || name.starts_with("gk3-"),
-        Subject::Unnamed(_) => false,
-    };
-    let shows = |sign| !dossier.sightings(&[sign]).is_empty();
-    match (has_gke_name || shows(&GKE), shows(&OPENSHIFT)) {
+    let node = dossier.subject.node().unwrap_or_default();
+    let has_gke_name = node.starts_with("gke-") || node.starts_with("gk3-");
+    match (has_gke_name || dossier.shows(&GKE), dossier.shows(&OPENSHIFT)) {
         (true, false) => Some(Platform::Gke),
         (false, true) => Some(Platform::OpenShift),
         _ => None,

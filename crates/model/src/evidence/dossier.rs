@@ -14,6 +14,15 @@ pub enum Subject {
     Unnamed(PathBuf),
 }
 
+impl Subject {
+    pub fn node(&self) -> Option<&str> {
+        match self {
+            Subject::Node(name) => Some(name),
+            Subject::Unnamed(_) => None,
+        }
+    }
+}
+
 /// A place in the input, and the part of the line that matters.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Quote {
@@ -73,9 +82,12 @@ pub struct Dossier {
 
 impl Dossier {
     pub fn sightings(&self, signs: &[&Sign]) -> Vec<&Evidence> {
-        let is_wanted =
-            |it: &&Evidence| matches!(it.fact, Fact::Said { sign, .. } if signs.contains(&sign));
+        let is_wanted = |it: &&Evidence| it.fact.sign().is_some_and(|sign| signs.contains(&sign));
         self.evidence.iter().filter(is_wanted).collect()
+    }
+
+    pub fn shows(&self, sign: &Sign) -> bool {
+        self.evidence.iter().any(|it| it.fact.sign() == Some(sign))
     }
 
     pub fn calls(&self, peer: Peer) -> impl Iterator<Item = (&Evidence, &Call)> {

@@ -25,6 +25,15 @@ pub enum Fact {
     },
 }
 
+impl Fact {
+    pub fn sign(&self) -> Option<&'static Sign> {
+        match self {
+            Fact::Said { sign, .. } => Some(sign),
+            _ => None,
+        }
+    }
+}
+
 /// A request that failed.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Call {

@@ -1,4 +1,4 @@
-//! What users see. Every piece of their own text passes through [`safe`] on its way here.
+//! What users see. Their own text passes through [`safe`], except for paths in JSON.
 
 pub mod check;
 pub mod diagnose;

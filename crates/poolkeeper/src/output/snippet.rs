@@ -24,8 +24,7 @@ pub fn of<'a>(finding: &Finding, sources: &Sources) -> Vec<Snippet<'a, Annotatio
     files.into_iter().map(|((_, file), marks)| snippet(&sources[file], &marks)).collect()
 }
 
-/// Only marked lines are copied, made safe. The rest are left blank, to keep the numbering and
-/// so that a neighbouring secret is never shown.
+/// Only the lines that are shown are copied, made safe. The rest are blank, to keep the numbering.
 fn snippet<'a>(file: &SourceFile, marks: &[Mark]) -> Snippet<'a, Annotation<'a>> {
     let mut lines = BTreeMap::<usize, Vec<&Mark>>::new();
     for mark in marks {

@@ -28,7 +28,10 @@ impl Evaluator<'_> {
             Expression::Bool(value) => Some(Data::Bool(*value.value())),
             Expression::Number(number) => number.as_f64().map(Data::Number),
             Expression::String(text) => Some(Data::string(text.as_str())),
-            Expression::Array(items) => Some(Data::list(self.eval_all(items.iter(), env)?)),
+            Expression::Array(items) => {
+                let items = items.iter().map(|item| self.eval(item, env));
+                Some(Data::List(items.collect::<Outcome<_>>()?))
+            }
             Expression::Object(object) => self.object(object, env)?,
             Expression::StringTemplate(template) => return self.template(template, env, at),
             // Nothing that a rule reads is written as one.
@@ -55,14 +58,6 @@ impl Evaluator<'_> {
             Expression::ForExpr(comprehension) => self.comprehension(comprehension, env, at)?,
         };
         Ok(Value::new(data.unwrap_or(Data::Unknown), at))
-    }
-
-    fn eval_all<'e>(
-        &mut self,
-        expressions: impl Iterator<Item = &'e Expression>,
-        env: &Env,
-    ) -> Outcome<Vec<Value>> {
-        expressions.map(|expression| self.eval(expression, env)).collect()
     }
 
     fn object(&mut self, object: &Object, env: &Env) -> Outcome<Option<Data>> {

@@ -106,6 +106,13 @@ pub(crate) struct Failure;
 
 pub(crate) type Outcome<T = Value> = Result<T, Failure>;
 
+impl Instance<'_> {
+    /// Only the stand-in for an unknown number of instances has both `count` and `each`.
+    fn stands_for_many(&self) -> bool {
+        self.env.get("count").is_some() && self.env.get("each").is_some()
+    }
+}
+
 impl Env {
     fn new(scope: usize, within: Span) -> Env {
         Env { scope, bindings: None, within }

@@ -82,15 +82,7 @@ impl Evaluator<'_> {
 
     fn index(&mut self, value: &Value, key: &Value, at: Span) -> Outcome {
         match (&value.data, key.as_string()) {
-            (Data::Instance(id), name) => {
-                let stands_for_many =
-                    self.instances[*id].env.get("count").zip(self.instances[*id].env.get("each"));
-                Ok(match name {
-                    _ if stands_for_many.is_some() => value.clone(),
-                    Some(name) => self.member(*id, &name, at),
-                    None => Value::unknown(at),
-                })
-            }
+            (&Data::Instance(id), _) if self.instances[id].stands_for_many() => Ok(value.clone()),
             (_, None) => Ok(Value::unknown(at)),
             (Data::List(items), _) => {
                 key.as_index().and_then(|it| items.get(it)).cloned().ok_or(Failure)

@@ -77,7 +77,7 @@ fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
         .filter(|(_, call)| matches!(call.failure, ConnectTimeout | Refused | Slow));
     let mut failures = dossier.sightings(&[&UNAVAILABLE]);
     failures.extend(calls.map(|(evidence, _)| evidence));
-    if failures.is_empty() || !dossier.sightings(&[&ABSENT]).is_empty() {
+    if failures.is_empty() || dossier.shows(&ABSENT) {
         return Vec::new();
     }
     let mut timelines = failures.iter().flat_map(|it| &it.timeline);
@@ -86,8 +86,7 @@ fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     let is_retry = |it: &&Evidence| {
         it.detail().split_once(" of ").is_some_and(|(attempt, all)| attempt != all)
     };
-    let may_have_succeeded =
-        failures.iter().all(is_retry) && dossier.sightings(&[&NO_CREDENTIALS]).is_empty();
+    let may_have_succeeded = failures.iter().all(is_retry) && !dossier.shows(&NO_CREDENTIALS);
     let (confidence, message) = if is_spread_out {
         (
             Confidence::Possible,

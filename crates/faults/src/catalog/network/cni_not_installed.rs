@@ -30,9 +30,9 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
     let failures = dossier.sightings(&[&NETWORK_NOT_READY]);
-    let has_status = !dossier.sightings(&[&NOT_READY]).is_empty();
+    let has_status = dossier.shows(&NOT_READY);
     let has_lasted = failures.iter().any(|it| it.has_persisted(PATIENCE));
-    let has_registered = !dossier.sightings(&[&REGISTERED]).is_empty();
+    let has_registered = dossier.shows(&REGISTERED);
     if failures.is_empty() || !(has_status || has_lasted && has_registered) {
         return Vec::new();
     }

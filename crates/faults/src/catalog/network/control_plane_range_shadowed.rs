@@ -1,6 +1,6 @@
-use ipnet::Ipv4Net;
 use std::net::{IpAddr, Ipv4Addr};
 
+use ipnet::Ipv4Net;
 use poolkeeper_model::evidence::{CallFailure, Confidence, Dossier, Route, Suspicion};
 use poolkeeper_model::{Cluster, Finding, Inventory, Label, Platform, Severity};
 

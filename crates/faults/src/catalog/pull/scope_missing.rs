@@ -1,5 +1,5 @@
 use poolkeeper_model::evidence::{
-    Confidence, Dossier, Evidence, PullFailure, ScopeList, Subject, Suspicion,
+    Confidence, Dossier, Evidence, PullFailure, ScopeList, Suspicion,
 };
 use poolkeeper_model::{
     Finding, Inventory, Label, Platform, Pool, PoolKind, Scope, Setting, Severity,
@@ -70,10 +70,7 @@ fn lacking(pool: &Pool) -> Option<Finding> {
 }
 
 fn judge(dossier: &Dossier) -> Vec<Suspicion<'_>> {
-    let node = match &dossier.subject {
-        Subject::Node(name) => name.as_str(),
-        Subject::Unnamed(_) => "",
-    };
+    let node = dossier.subject.node().unwrap_or_default();
     let lists = lists_for(node, dossier);
     let allows_pulls = |list: &ScopeList| list.scopes.iter().any(Scope::allows_pulls);
     let (fine, lacking): (Vec<_>, Vec<_>) =

@@ -1,6 +1,5 @@
-use poolkeeper_source::SyntaxError;
-
 use poolkeeper_model::{Finding, Inventory, Label, Severity};
+use poolkeeper_source::SyntaxError;
 
 use crate::Fault;
 
