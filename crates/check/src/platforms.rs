@@ -5,9 +5,9 @@ use std::path::Path;
 use poolkeeper_kubelet::Target;
 use poolkeeper_model::Inventory;
 use poolkeeper_source::Node;
-use poolkeeper_terraform::{Cause, Mode, Root, Sensitive};
+use poolkeeper_terraform::{Cause, Mode, Root, Sensitive, StandIn};
 
-pub(crate) use crate::eks::{MARKS as HELD_MARKS, is_wanted as holds_object, stand_in};
+pub(crate) use crate::eks::{MARKS as HELD_MARKS, is_wanted as holds_object};
 use crate::manifests::IdentityScheme;
 use crate::objects::Object;
 use crate::policy::absolute;
@@ -24,6 +24,10 @@ fn terraform_readers() -> impl Iterator<Item = &'static TerraformReader> {
 
 pub(crate) fn object_readers() -> impl Iterator<Item = &'static ObjectReader> {
     READERS.iter().filter_map(|reader| reader.objects.as_ref())
+}
+
+pub(crate) fn stand_in(source: &str, version: Option<&str>) -> Option<StandIn> {
+    eks::stand_in(source, version).or_else(|| aks::stand_in(source, version))
 }
 
 /// Reads one root module. `is_parsed` says that none of its files was lost.

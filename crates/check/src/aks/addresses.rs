@@ -11,6 +11,7 @@ use poolkeeper_model::pools::{
 use poolkeeper_model::{Given, Setting};
 
 use super::context::{ClusterContext, PoolSpec, ipv4_ranges, subnet_ranges};
+use super::names::is_in_same_network;
 use super::profile::AKS;
 use super::schema::SUBNET;
 use crate::resources::Field;
@@ -148,9 +149,20 @@ impl<'a, 'g> Addresses<'a, 'g> {
     /// The subnets of the cluster's network. AKS looks at them when it creates the cluster.
     fn network_subnets(&self) -> Vec<Given<Ipv4Net>> {
         let context = self.context;
-        let is_new = context.cluster.input_kind == InputKind::Written;
-        let Some(network) = context.network().filter(|_| is_new) else { return Vec::new() };
-        let subnets = context.lookup.members(network, "subnet", SUBNET).found;
-        subnets.into_iter().filter_map(subnet_ranges).flatten().collect()
+        if context.cluster.input_kind != InputKind::Written {
+            return Vec::new();
+        }
+        let declared = context.network().into_iter();
+        let members = declared.flat_map(|own| context.lookup.members(own, "subnet", SUBNET).found);
+        // The network itself is often declared elsewhere.
+        let own = context.node_subnets().first().copied();
+        let siblings = context.lookup.all(SUBNET).iter().filter(|other| {
+            other.is_certain && own.and_then(|own| is_in_same_network(own, other)) == Some(true)
+        });
+        members
+            .chain(siblings.map(|other| &other.body))
+            .filter_map(subnet_ranges)
+            .flatten()
+            .collect()
     }
 }

@@ -72,6 +72,7 @@ fn cluster(context: &ClusterContext, grants: &Grants, shows_all_pools: bool) -> 
     let ranges = addresses.finish();
     let (subjects, declares_its_subjects) = federation::subjects(context);
     let details = aks::Cluster {
+        is_from_module: resource.body.is_from_module,
         virtual_ranges: ranges.virtual_ranges,
         default_ranges: ranges.defaults,
         route_faults: routes::faults(context),

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use poolkeeper_source::Span;
 
-use super::lookup::{Lookup, same};
+use super::lookup::Lookup;
+use super::names::{is_same_resource, same};
 use super::schema::{ASSIGNMENT, CLUSTER, GROUP, IDENTITY, RAW_TYPES};
 use crate::resources::{Field, Item, Resource};
 
@@ -97,17 +98,26 @@ impl<'a, 'g> Grants<'a, 'g> {
         if let Some(id) = id.known() {
             return self.by_id.get(id).copied();
         }
-        let name = id.text()?.with_placeholders();
-        let is_system_assigned = name.contains(".identity[") || name.contains(".identity.");
-        match self.lookup.any(id) {
-            Some(identity) if identity.kind == IDENTITY => Some(Principal::Identity(identity.id)),
-            Some(cluster) if cluster.kind == CLUSTER && name.contains(".kubelet_identity") => {
+        // A plan does not show what a local holds, so the value may come from there.
+        if id.references.iter().any(|reference| reference.starts_with("local.")) {
+            return None;
+        }
+        let name = id.text()?.with_placeholders() + &id.references.join(" ");
+        let is_kubelets = name.contains(".kubelet_identity");
+        let is_system_assigned = (name.contains(".identity[") || name.contains(".identity."))
+            && !name.contains(IDENTITY);
+        match (self.lookup.any(id), is_kubelets, is_system_assigned) {
+            (Some(identity), ..) if identity.kind == IDENTITY => {
+                Some(Principal::Identity(identity.id))
+            }
+            (Some(cluster), true, false) if cluster.kind == CLUSTER => {
                 Some(Principal::KubeletOf(cluster.id))
             }
-            Some(cluster) if cluster.kind == CLUSTER && is_system_assigned => {
+            (Some(cluster), false, true) if cluster.kind == CLUSTER => {
                 Some(Principal::ControlPlaneOf(cluster.id))
             }
-            _ if is_system_assigned && name.contains("azurerm_") => Some(Principal::Other),
+            (_, false, true) if name.contains("azurerm_") => Some(Principal::Other),
+            _ if !id.references.is_empty() => None,
             _ => name.contains("data.azurerm_client_config.").then_some(Principal::Other),
         }
     }
@@ -157,6 +167,9 @@ impl<'a, 'g> Grants<'a, 'g> {
                 same(group.at("name").text()?, resource?.at("resource_group_name").text()?)
             }
             (Some(raw), _) if RAW_TYPES.contains(&raw.kind.as_str()) => None,
+            (Some(read), Some(resource)) if read.is_data && read.kind == resource.kind => {
+                if read.id == resource.id { Some(true) } else { is_same_resource(read, resource) }
+            }
             (Some(declared), Some(resource)) => Some(declared.id == resource.id),
             _ => None,
         }

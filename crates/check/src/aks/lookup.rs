@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::data_sources;
+use super::names::same;
 use super::schema::{PARENTS, RAW_TYPES, SUBNET};
 use crate::resources::{Field, Item, Resource, ResourceGraph, Text, only};
 
@@ -11,6 +13,8 @@ pub(super) struct Lookup<'g> {
     /// The keys are in small letters, since Azure ignores case.
     by_id: HashMap<String, &'g Resource>,
     by_name: HashMap<(&'g str, String), Vec<&'g Resource>>,
+    /// What each data source stands for, by its index.
+    subjects: HashMap<usize, &'g Resource>,
     children: HashMap<(&'g str, usize), Vec<&'g Resource>>,
     /// For each type, the values that name a parent which was not found.
     strays: HashMap<&'g str, Vec<Field<'g>>>,
@@ -32,12 +36,15 @@ impl<'g> Lookup<'g> {
             by_kind: HashMap::new(),
             by_id: HashMap::new(),
             by_name: HashMap::new(),
+            subjects: data_sources::subjects(graph),
             children: HashMap::new(),
             strays: HashMap::new(),
             raw_types: HashSet::new(),
         };
-        for resource in graph.resources.iter().filter(|resource| !resource.is_data) {
-            lookup.add(resource);
+        for resource in &graph.resources {
+            if lookup.subject(resource).is_some_and(|subject| subject.id == resource.id) {
+                lookup.add(resource);
+            }
         }
         for &(kind, argument, parent_kind) in PARENTS {
             for child in graph.all(kind) {
@@ -68,6 +75,11 @@ impl<'g> Lookup<'g> {
         }
     }
 
+    fn subject(&self, resource: &'g Resource) -> Option<&'g Resource> {
+        if resource.is_data { self.subjects.get(&resource.id).copied() } else { Some(resource) }
+    }
+
+    /// The resources of a type, and the data sources that read others of it.
     pub fn all(&self, kind: &str) -> &[&'g Resource] {
         self.by_kind.get(kind).map_or(&[], Vec::as_slice)
     }
@@ -82,7 +94,8 @@ impl<'g> Lookup<'g> {
         match value.known() {
             Some(id) => self.by_id.get(&id.to_lowercase()).copied(),
             None => only(value.links.iter().map(|&id| &self.graph.resources[id]))
-                .filter(|linked| !linked.is_data && value.text().is_some_and(is_one_piece)),
+                .filter(|_| value.text().is_some_and(is_one_piece))
+                .and_then(|linked| self.subject(linked)),
         }
     }
 
@@ -163,14 +176,6 @@ impl<'g> Lookup<'g> {
                 && inline.all().is_some()
                 && !parent.ignored_changes.iter().any(|ignored| ignored == block),
         }
-    }
-}
-
-/// Whether two names are the same to Azure, or `None` if that cannot be told.
-pub(super) fn same(a: &Text, b: &Text) -> Option<bool> {
-    match a.known().zip(b.known()) {
-        Some((a, b)) => Some(a.eq_ignore_ascii_case(b)),
-        None => a.equals(b),
     }
 }
 

@@ -5,10 +5,14 @@ mod allowed_ranges;
 mod blocks;
 mod cluster;
 mod context;
+mod data_sources;
+mod describe;
 mod federation;
 mod grants;
 mod kubelet;
 mod lookup;
+mod modules;
+mod names;
 mod pool;
 mod private_dns;
 mod profile;
@@ -19,7 +23,9 @@ mod schema;
 mod security_groups;
 mod size;
 
-use crate::reader::{Reader, TerraformReader};
+pub(crate) use modules::stand_in;
+
+use crate::reader::{DescriptionReader, Reader, TerraformReader};
 
 pub(crate) const READER: Reader = Reader {
     terraform: Some(TerraformReader {
@@ -27,6 +33,7 @@ pub(crate) const READER: Reader = Reader {
         read: cluster::read,
         misplaced_blocks: blocks::misplaced_blocks,
     }),
+    description: Some(DescriptionReader { keys: &describe::KEYS, read: describe::read }),
     identity: Some(&profile::IDENTITY),
     ..Reader::EMPTY
 };

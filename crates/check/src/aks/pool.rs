@@ -67,6 +67,7 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>) -> aks::Pool {
     };
     aks::Pool {
         is_default: spec.is_default,
+        is_from_module: spec.resource.body.is_from_module,
         is_system: is("mode", "System").or_default(spec.is_default, PROVIDER),
         is_spot: is("priority", "Spot").or_default(false, PROVIDER),
         is_windows,

@@ -10,15 +10,19 @@ use crate::manifests::IdentityScheme;
 pub(super) const AKS: &str = "AKS";
 pub(super) const PROVIDER: &str = "the azurerm provider";
 
+const PRIORITY_KEY: &str = "kubernetes.azure.com/priority";
+
 pub(super) static PROFILE: PlatformProfile = PlatformProfile {
     platform: Platform::Aks,
     refusal: REFUSED,
     exhaustion_error: "InsufficientSubnetSize",
     network_noun: "virtual network",
     allowed_max_pods: 10..=250,
-    // AKS accepts the spot label even on a pool that is not spot.
+    // AKS reports a spot pool's priority among its labels, so users repeat it.
     refuses_label: |key| {
-        is_reserved_label(key) || key.starts_with("kubernetes.azure.com/") && key != SPOT_KEY
+        is_reserved_label(key)
+            || key.starts_with("kubernetes.io/")
+            || key.starts_with("kubernetes.azure.com/") && ![SPOT_KEY, PRIORITY_KEY].contains(&key)
     },
 };
 

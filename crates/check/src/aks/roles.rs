@@ -5,7 +5,7 @@ use poolkeeper_model::pools::InputKind;
 
 use super::context::ClusterContext;
 use super::grants::{Grants, Principal, Target};
-use super::lookup::same;
+use super::names::same;
 use super::schema::{IDENTITY, REGISTRY, ZONE};
 use crate::resources::{Resource, Text};
 
@@ -31,7 +31,11 @@ pub(super) fn registries(context: &ClusterContext, grants: &Grants) -> Vec<Regis
         let name = resource.at("name").known()?.to_lowercase();
         let target = Target { id: resource.at("id"), resource: Some(resource) };
         let by_repository = resource.at("role_assignment_mode").is("AbacRepositoryPermissions");
-        let roles = if by_repository == Some(true) { REPOSITORY_ROLES } else { PULL_ROLES };
+        let roles = &match by_repository {
+            Some(true) => REPOSITORY_ROLES.to_vec(),
+            _ if resource.is_data => [PULL_ROLES, REPOSITORY_ROLES].concat(),
+            _ => PULL_ROLES.to_vec(),
+        };
         // `azapi` is the only way to set the mode with older providers.
         let is_mode_known = by_repository.is_some() && !context.lookup.has_raw("/registries");
         let has_role = kubelet.as_ref().filter(|_| is_mode_known);
@@ -40,6 +44,10 @@ pub(super) fn registries(context: &ClusterContext, grants: &Grants) -> Vec<Regis
             has_role == Some(false)
                 && grants.gives(grant, &control_plane, roles, target) == Some(true)
         });
+        let control_plane_grants = Vec::from_iter(misdirected.map(|grant| grant.span));
+        // The roles on a registry that is only read are kept with it, unless one is attempted here.
+        let has_role = has_role
+            .filter(|&has_role| has_role || !resource.is_data || !control_plane_grants.is_empty());
         Some(Registry {
             name,
             span: resource.body.span,
@@ -52,7 +60,7 @@ pub(super) fn registries(context: &ClusterContext, grants: &Grants) -> Vec<Regis
                 Some(true) => "Container Registry Repository Reader",
                 _ => "AcrPull",
             },
-            control_plane_grants: misdirected.map(|grant| grant.span).collect(),
+            control_plane_grants,
         })
     };
     context.lookup.all(REGISTRY).iter().filter_map(registry).collect()

@@ -29,8 +29,9 @@ fn fault(context: &ClusterContext, subnet: &Resource, outbound_type: Span) -> Op
     let lookup = context.lookup;
     let associations = lookup.children(SUBNET_ROUTES, subnet);
     if associations.found.is_empty() {
-        // A cluster that exists has had its table from somewhere.
-        let is_missing = associations.is_whole && !context.is_live() && !lookup.has_raw("/subnets");
+        // A cluster or a subnet that exists has had its table from somewhere.
+        let exists = context.is_live() || subnet.is_data;
+        let is_missing = associations.is_whole && !exists && !lookup.has_raw("/subnets");
         return is_missing
             .then_some(RouteFault::NoTable { outbound_type, subnet: subnet.body.span });
     }

@@ -66,7 +66,7 @@ pub(super) const SCHEMA: Schema = Schema {
     cluster_types: &[CLUSTER],
     pool_types: &[NODE_POOL],
     is_relevant,
-    data_types: &[],
+    data_types: &[GROUP, REGISTRY, SUBNET],
     maps: &["node_labels", "tags"],
     inherited: |_| &[],
     identifying: &["name", "resource_group_name", "kubernetes_cluster_id"],

@@ -16,6 +16,8 @@ pub(crate) struct Item {
     pub origin: Option<Span>,
     /// The resources that the value was read from, by their index in the graph.
     pub links: Vec<usize>,
+    /// What a plan lists as the references of an unknown value, through variables and outputs.
+    pub references: Vec<String>,
     /// False for a block that stands for an unknown number of blocks.
     pub is_certain: bool,
     pub is_sensitive: bool,
@@ -49,6 +51,7 @@ impl Item {
             span,
             origin: None,
             links: Vec::new(),
+            references: Vec::new(),
             is_certain: true,
             is_sensitive: false,
             is_from_module: false,

@@ -42,6 +42,7 @@ pub(crate) fn read(
     sensitive: &mut Sensitive,
 ) -> (ResourceGraph, Vec<Replacement>) {
     let mut entries = all_resources(document);
+    entries.extend(sources_read_early(document, schema));
     entries.retain(|entry| {
         (schema.is_relevant)(entry.text("type"))
             && entry.get("deposed").or(entry.get("deposed_key")).is_none()
@@ -88,6 +89,20 @@ fn all_resources(document: &Node) -> Vec<&Node> {
         Some(module) => gather(module, &mut entries),
         None => entries.extend(document.list("resource_changes")),
     }
+    entries
+}
+
+/// The data sources that were read while planning. Only the state before the plan has them.
+fn sources_read_early<'a>(document: &'a Node, schema: &Schema) -> Vec<&'a Node> {
+    let mut entries = Vec::new();
+    document.at("prior_state.values.root_module").inspect(|module| gather(module, &mut entries));
+    let changes = document.list("resource_changes").iter();
+    let deferred = BTreeSet::from_iter(changes.map(|change| change.text("address")));
+    entries.retain(|entry| {
+        entry.text("mode") == "data"
+            && schema.data_types.contains(&entry.text("type"))
+            && !deferred.contains(entry.text("address"))
+    });
     entries
 }
 
@@ -218,9 +233,10 @@ impl<'a> Reader<'a> {
             Some(Value::Map(_)) => Data::Map(self.fields(Views { written: None, ..views }, owner)),
             _ => Data::Text(Text::of_scalar(views.value?)?),
         };
-        let links =
-            views.written.map_or(Vec::new(), |written| self.configuration.links(written, owner));
-        let item = Item { links, is_sensitive: is_true(views.sensitive), ..Item::new(data, span) };
+        let links = views.written.map(|written| self.configuration.links(written, owner));
+        let (links, references) = links.unwrap_or_default();
+        let is_sensitive = is_true(views.sensitive);
+        let item = Item { links, references, is_sensitive, ..Item::new(data, span) };
         if item.is_sensitive {
             self.sensitive.used.insert(span);
             self.sensitive.texts.extend(item.known().map(str::to_owned));

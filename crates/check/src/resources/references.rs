@@ -24,13 +24,14 @@ impl<'a> Configuration<'a> {
         module.list("resources").iter().find(is_match)?.get("expressions")
     }
 
-    /// The resources that an expression of `change` refers to. A plan does not show locals.
-    pub fn links(&self, expression: &Node, change: &Node) -> Vec<usize> {
+    /// The resources that an expression of `change` refers to, and every reference on the way to
+    /// them. A plan does not show locals.
+    pub fn links(&self, expression: &Node, change: &Node) -> (Vec<usize>, Vec<String>) {
         let address = change.text("address");
         let own = format!("{}.{}[", change.text("type"), change.text("name"));
         let index = address.rfind(&own).map_or("", |at| &address[at + own.len() - 1..]);
         let mut pending = vec![(expression, calls(change.text("module_address")))];
-        let (mut links, mut seen) = (Vec::new(), HashSet::new());
+        let (mut links, mut references, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         while let Some((expression, module)) = pending.pop() {
             if !seen.insert(expression.span) {
                 continue;
@@ -48,12 +49,13 @@ impl<'a> Configuration<'a> {
                             .flatten(),
                     );
                 }
+                references.push(reference.to_owned());
                 pending.extend(self.behind(reference, &module));
             }
         }
         links.sort_unstable();
         links.dedup();
-        links
+        (links, references)
     }
 
     /// The expression behind a variable or a module's output, and the module that it is in.

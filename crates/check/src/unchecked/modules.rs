@@ -46,6 +46,33 @@ const FILLERS: &[&str] = &[
     "tf",
     "zonal",
 ];
+/// These words tell one form of a module from another, and do not say what it makes.
+const VARIANTS: &[&str] = &[
+    "advanced",
+    "base",
+    "basic",
+    "beta",
+    "common",
+    "complete",
+    "core",
+    "default",
+    "dev",
+    "full",
+    "latest",
+    "main",
+    "managed",
+    "prod",
+    "production",
+    "public",
+    "simple",
+    "src",
+    "staging",
+    "standard",
+    "test",
+    "this",
+    "wrapper",
+    "wrappers",
+];
 /// A module with one of these in its name serves a cluster, and makes none.
 const COMPANIONS: &[&str] = &[
     "account",
@@ -56,6 +83,7 @@ const COMPANIONS: &[&str] = &[
     "agent",
     "alb",
     "app",
+    "application",
     "argocd",
     "asm",
     "auth",
@@ -65,6 +93,7 @@ const COMPANIONS: &[&str] = &[
     "bastion",
     "binding",
     "bucket",
+    "cache",
     "cert",
     "chart",
     "controller",
@@ -83,6 +112,7 @@ const COMPANIONS: &[&str] = &[
     "hub",
     "iam",
     "identity",
+    "idp",
     "ingress",
     "irsa",
     "issuer",
@@ -94,6 +124,7 @@ const COMPANIONS: &[&str] = &[
     "logging",
     "mesh",
     "monitoring",
+    "mysql",
     "namespace",
     "nat",
     "network",
@@ -101,8 +132,11 @@ const COMPANIONS: &[&str] = &[
     "oidc",
     "operator",
     "policy",
+    "postgres",
+    "postgresql",
     "project",
     "rbac",
+    "redis",
     "registry",
     "role",
     "roles",
@@ -112,11 +146,14 @@ const COMPANIONS: &[&str] = &[
     "service",
     "services",
     "sg",
+    "sql",
     "storage",
     "subnet",
     "subnets",
     "sync",
     "teams",
+    "vault",
+    "velero",
     "vnet",
     "vpc",
     "workload",
@@ -143,24 +180,84 @@ const CLUSTER_ARGUMENTS: &[&str] = &[
 const NODE_ARGUMENTS: &[&str] =
     &["ami_type", "node_labels", "node_taints", "node_version", "taints"];
 
+/// A call with one of these names is the main thing that its root module makes.
+const CALL_NAMES: &[&str] = &["", "cluster", "default", "main", "this"];
+/// A call with one of these arguments makes nodes, whatever else its module's name says it makes.
+const POOL_ARGUMENTS: &[&str] = &["agents_size", "max_pods", "network_plugin", "node_count"];
+/// The call of a cluster says where its machines go or what they are, in arguments with these words.
+const MACHINE_WORDS: &[&str] = &[
+    "agents",
+    "instance",
+    "instances",
+    "machine",
+    "network",
+    "node",
+    "nodes",
+    "pool",
+    "pools",
+    "subnet",
+    "subnets",
+    "subnetwork",
+    "vm",
+    "vnet",
+    "vpc",
+    "worker",
+    "workers",
+];
+/// Each of these arguments may hold all of a cluster's settings.
+const WHOLE_ARGUMENTS: &[&str] =
+    &["cluster", "cluster_config", "cluster_version", "clusters", "config", "settings", "sku_tier"];
+
 /// `name` is the call's, or the folder's of a Terragrunt unit.
 pub(crate) fn makes_pools(name: &str, source: &str, arguments: &[String]) -> bool {
     let (package, submodule) = names_in(source);
     let own = submodule.unwrap_or(package);
-    if arguments.iter().any(|argument| names_pools(argument)) {
+    let has_platform = [own, package].into_iter().any(names_cluster);
+    if arguments.iter().any(|argument| names_pools(argument))
+        || has_platform && has_any(arguments, POOL_ARGUMENTS)
+    {
         return true;
     }
     if is_companion(own) {
         return false;
     }
     let is_plain_cluster = says_only(own, &["cluster"]) && says_only(package, &["", "cluster"]);
-    let is_one = is_plain_cluster || [own, package].into_iter().any(names_cluster);
+    // "aks//postgres" and "aks-module-genesis" only mention a platform, so their calls must agree.
+    let is_just_cluster = ends_in_cluster(own) || is_variant(own) || says_only(name, CALL_NAMES);
+    let is_one =
+        is_plain_cluster || has_platform && (is_just_cluster || may_describe_machines(arguments));
     let is_called_as_one = names_cluster(name)
         || has_any(arguments, CLUSTER_ARGUMENTS)
         || arguments.iter().any(|argument| argument.starts_with("node_pool"))
         || has_any(arguments, NODE_ARGUMENTS)
             && [name, own].iter().any(|name| has_any(&words(name), MACHINES));
     is_one || is_called_as_one && !is_companion(name)
+}
+
+/// A Terragrunt unit may have all its inputs from elsewhere, so a lack of arguments shows nothing.
+fn may_describe_machines(arguments: &[String]) -> bool {
+    arguments.is_empty()
+        || has_any(arguments, WHOLE_ARGUMENTS)
+        || arguments.iter().any(|argument| has_any(&words(argument), MACHINE_WORDS))
+}
+
+/// Whether a name has no word that says what else than a cluster a module makes.
+fn is_variant(name: &str) -> bool {
+    words(name).iter().all(|word| is_vague(word) || MACHINES.contains(&word.as_str()))
+}
+
+/// Whether the last word that says anything names a platform or its machines.
+fn ends_in_cluster(name: &str) -> bool {
+    let words = words(name);
+    let last = words.iter().rfind(|word| !is_vague(word)).map_or("", String::as_str);
+    [PLATFORMS, VAGUE_PLATFORMS, MACHINES].iter().any(|known| known.contains(&last))
+        || names_pools(name)
+        || is_full_name(&words)
+}
+
+fn is_vague(word: &str) -> bool {
+    let is_version = word.trim_start_matches('v').parse::<u32>().is_ok();
+    is_version || FILLERS.contains(&word) || VARIANTS.contains(&word)
 }
 
 /// Whether a name comes to one of `wanted` without its fillers.
@@ -216,8 +313,8 @@ fn names_cluster(name: &str) -> bool {
 /// The end of a name says what the module is, so "shared-vpc-gke-cluster" is a cluster.
 fn is_companion(name: &str) -> bool {
     let words = words(name);
-    let ends_in_cluster = words.last().is_some_and(|last| last == "cluster");
-    has_any(&words, COMPANIONS) && !ends_in_cluster && !names_pools(name) && !is_full_name(&words)
+    let is_cluster = words.last().is_some_and(|last| last == "cluster");
+    has_any(&words, COMPANIONS) && !is_cluster && !names_pools(name) && !is_full_name(&words)
 }
 
 fn is_full_name(words: &[String]) -> bool {
@@ -252,6 +349,14 @@ mod tests {
             ("gke_prod", "example.com/platform/base", ""),
             ("a", "example.com/platform/base", "extra_node_pools"),
             ("a", "example.com/platform/base", "kubernetes_version"),
+            ("a", "./vendor/modules/aks//aks/cluster", "name"),
+            ("a", "git::https://example.com/terraform-aks.git//modules/standard", "name"),
+            ("a", "git::https://example.com/terraform-aks-v2.git", "name"),
+            ("a", "git::https://example.com/aks-module-kubernetes.git", "name"),
+            ("a", "git::https://example.com/terraform-aks.git//modules/hardened", "subnet_id"),
+            ("a", "git::https://example.com/eks-acme.git", "config"),
+            ("this", "git::https://example.com/eks-acme.git", "name"),
+            ("a", "git::https://example.com/aks-with-vnet.git", "node_count"),
         ] {
             assert!(verdict(call), "{call:?}");
         }
@@ -275,6 +380,12 @@ mod tests {
             ("a", "cloudposse/rds-cluster/aws", "cluster_size"),
             ("a", "example/redis/kubernetes", ""),
             ("gke_bastion", "example.com/platform/vm", ""),
+            ("db", "./vendor/modules/aks//aks/postgres", "subnet_id"),
+            ("alerts", "./vendor/modules/aks//monitoring/statuscake", "uptime_urls"),
+            ("worker", "./vendor/modules/aks//aks/application", "replicas"),
+            ("cron", "./vendor/modules/aks//aks/job_configuration", "namespace"),
+            ("genesis", "git::https://example.com/aks-module-genesis.git", "environment"),
+            ("users", "terraform-redhat/rosa-hcp/rhcs//modules/idp", "cluster_id"),
         ] {
             assert!(!verdict(call), "{call:?}");
         }

@@ -70,7 +70,7 @@ const MARKS: &[&str] = &[
 static KIND: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?m)^(?:\{(?:[^{}\n]*,)? ?"?| {0,2}")?kind"?: *["']?([[:word:]]+)"#));
 
-/// Matches a pool's type in CloudFormation, ARM or Bicep, or in what `aws` and `az` print.
+/// Matches a pool's type in CloudFormation, ARM or Bicep, or in what `aws` prints.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r#"(?m-u)(?:^[ \t-]*|[{,][ \t]*)"?[Tt]ype"?: *["']?(AWS::EKS::Nodegroup|"#,
@@ -79,6 +79,10 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
         r#"|^\{?\s*"?(nodegroup)"?:\s*\{?\s*"?(?:nodegroupName|amiType)"?:"#,
     ))
 });
+
+/// Matches the state at the top of what `az aks` prints, which AKS's reader takes.
+static AZ_STATE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?m)^ {0,4}"?provisioningState"?:|^\[?\{.*"typePropertiesType""#));
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a tested constant")
@@ -138,6 +142,10 @@ impl ForeignPools {
 
     /// Takes the pools that are not Kubernetes objects. Gives whether there are any.
     pub fn add_declarations(&mut self, file: &SourceFile) -> bool {
+        let has = |key| file.text.contains(key);
+        if has("nodeImageVersion") && !has("apiVersion") && AZ_STATE.is_match(&file.text) {
+            return false;
+        }
         let before = self.found.len();
         for kind in declarations(&file.text) {
             let what = format!("this {}", kind.as_str());

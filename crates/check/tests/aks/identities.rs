@@ -128,3 +128,46 @@ fn a_declared_subject_must_name_the_service_account() {
     with(own, "${var.unknown}:billing", "identity/binding-missing warning");
     with(r#""https://token.actions.githubusercontent.com""#, "default:orders", "");
 }
+
+#[test]
+fn the_credentials_of_add_ons_say_little_about_an_application() {
+    let credential = |name: &str, subject: &str| {
+        format!(
+            r#"resource "azurerm_federated_identity_credential" "{name}" {{ issuer = azurerm_kubernetes_cluster.main.oidc_issuer_url; subject = "system:serviceaccount:{subject}" }}"#
+        )
+    };
+    let beside = |subject, expected| {
+        let both = credential("a", "dns:external-dns") + "\n" + &credential("b", subject);
+        finds(expected, &[ENABLED, CLIENT_ID, OPTED_IN, ("#TOP", &both)]);
+    };
+    beside("flux:source", "identity/binding-missing note");
+    beside("shop:billing", "identity/binding-missing warning");
+    beside("web:orders-api", "identity/binding-missing warning");
+}
+
+#[test]
+fn a_registry_that_is_only_read_is_judged_if_a_role_on_it_is_attempted() {
+    let read = |label: &str, name: &str| {
+        format!(r#"data "azurerm_container_registry" "{label}" {{ name = {name} }}"#) + "\n"
+    };
+    let images = read("main", r#""images""#);
+    let wrong = grant("AcrPull", CONTROL_PLANE, "data.azurerm_container_registry.main.id");
+    let right = |principal, scope| grant("AcrPull", principal, scope).replace(r#""a""#, r#""b""#);
+    is_clean(&[("#TOP", &images)]);
+    let mistake = [("#TOP", images.as_str()), ("#TOP", &wrong)];
+    finds("pull/role-missing warning", &mistake);
+    for (name, expected) in
+        [(r#""Images""#, ""), ("var.unknown", ""), (r#""charts""#, "pull/role-missing warning")]
+    {
+        let other =
+            read("other", name) + &right(KUBELET, "data.azurerm_container_registry.other.id");
+        finds(expected, &[mistake[0], mistake[1], ("#TOP", &other)]);
+    }
+    // This data source may read the identity that AKS makes for the nodes.
+    let found = r#"data "azurerm_user_assigned_identity" "identity" { name = "main-agentpool" }"#;
+    let to_found = right(
+        "data.azurerm_user_assigned_identity.identity.principal_id",
+        "azurerm_container_registry.main.id",
+    );
+    is_clean(&[REGISTRY, ("#TOP", found), ("#TOP", &to_found)]);
+}

@@ -192,3 +192,48 @@ fn dns_servers_in_another_network_need_a_link_to_the_zone() {
     is_clean(&[private, ("#NETWORK", r#"dns_servers = ["10.40.8.4"]"#)]);
     is_clean(&[private, ("#NETWORK", r#"dns_servers = ["10.200.0.4", "168.63.129.16"]"#)]);
 }
+
+#[test]
+fn a_subnet_that_is_only_read_is_judged_by_what_the_input_attaches_to_it() {
+    let read = |name: &str| {
+        format!(
+            r#"data "azurerm_subnet" "read" {{ name = {name}; virtual_network_name = "main"; resource_group_name = "shop" }}"#
+        )
+    };
+    let routing = ("#PROFILE", r#"outbound_type = "userDefinedRouting""#);
+    let in_read = ("azurerm_subnet.nodes.id", "data.azurerm_subnet.read.id");
+    let table = |hop: &str| {
+        format!(
+            r#"resource "azurerm_route_table" "t" {{ route {{ address_prefix = "0.0.0.0/0"; next_hop_type = "{hop}" }} }}
+            resource "azurerm_subnet_route_table_association" "t" {{ subnet_id = data.azurerm_subnet.read.id; route_table_id = azurerm_route_table.t.id }}"#
+        )
+    };
+    let shared = read(r#""shared""#);
+    is_clean(&[routing, in_read, ("#TOP", &shared)]);
+    finds(
+        "network/no-egress error",
+        &[routing, in_read, ("#TOP", &shared), ("#TOP", &table("Internet"))],
+    );
+    // The data source reads the declared subnet, may read it, or reads another.
+    let attached = table("VirtualAppliance");
+    for (name, expected) in
+        [(r#""nodes""#, ""), ("var.unknown", ""), (r#""shared""#, "network/no-egress warning")]
+    {
+        finds(expected, &[routing, ("#TOP", &read(name)), ("#TOP", &attached)]);
+    }
+}
+
+#[test]
+fn subnets_of_a_network_that_is_declared_elsewhere_are_neighbours() {
+    let elsewhere = (
+        "virtual_network_name = azurerm_virtual_network.main.name",
+        r#"virtual_network_name = "hub""#,
+    );
+    let other = |network: &str| {
+        format!(
+            r#"resource "azurerm_subnet" "b" {{ name = "b"; resource_group_name = "shop"; virtual_network_name = "{network}"; address_prefixes = ["10.0.4.0/24"] }}"#
+        )
+    };
+    finds("network/ranges-overlap error", &[elsewhere, ("#TOP", &other("hub"))]);
+    is_clean(&[elsewhere, ("#TOP", &other("apart"))]);
+}

@@ -93,3 +93,58 @@ fn a_plan_is_joined_by_references() {
         "rollout/pool-replaced warning"
     );
 }
+
+/// A plan that creates a cluster in a subnet that it reads, a registry, and one role on that.
+fn plan_with_role(principal: &[&str], range: &str) -> String {
+    let new = |kind: &str, after: Value, unknown: Value, expressions: Value| {
+        let mut entry = resource(kind, Value::Null);
+        entry["change"] = json!({"actions": ["create"], "after": after, "after_unknown": unknown});
+        entry["expressions"] = expressions;
+        entry
+    };
+    let pool = json!({"name": "system", "node_count": 2, "vnet_subnet_id": "/subnets/nodes"});
+    let scope = ["azurerm_container_registry.main.id", "azurerm_container_registry.main"];
+    let resources = [
+        new(
+            "kubernetes_cluster",
+            json!({"default_node_pool": [pool]}),
+            json!({"kubelet_identity": true}),
+            json!({}),
+        ),
+        new("container_registry", json!({"name": "images"}), json!({"id": true}), json!({})),
+        new(
+            "role_assignment",
+            json!({"role_definition_name": "AcrPull"}),
+            json!({"scope": true, "principal_id": true}),
+            json!({"scope": {"references": scope}, "principal_id": {"references": principal}}),
+        ),
+    ];
+    let subnet = json!({
+        "address": "data.azurerm_subnet.nodes", "mode": "data", "type": "azurerm_subnet",
+        "values": {"id": "/subnets/nodes", "address_prefixes": [range]},
+    });
+    json!({
+        "format_version": "1.2",
+        "terraform_version": "1.11.5",
+        "resource_changes": resources,
+        "prior_state": {"values": {"root_module": {"resources": [subnet]}}},
+        "configuration": {"root_module": {"resources": resources}},
+    })
+    .to_string()
+}
+
+#[test]
+fn a_plan_shows_who_gets_a_role_and_what_its_data_sources_read() {
+    let verdict = |principal: &[&str], range| {
+        let plan = plan_with_role(principal, range);
+        Tree::of(&[("plan.json", &plan), ("app.yaml", MANIFESTS)]).verdict()
+    };
+    let cluster = "azurerm_kubernetes_cluster.main";
+    let kubelet = &format!("{cluster}.kubelet_identity[0].object_id");
+    let control_plane = &format!("{cluster}.identity[0].principal_id");
+    assert_eq!(verdict(&[kubelet, cluster], "10.40.0.0/24"), "");
+    assert_eq!(verdict(&[control_plane, cluster], "10.40.0.0/24"), "pull/role-missing warning");
+    assert_eq!(verdict(&[control_plane, kubelet, cluster], "10.40.0.0/24"), "");
+    assert_eq!(verdict(&[control_plane, cluster, "local.who"], "10.40.0.0/24"), "");
+    assert_eq!(verdict(&[kubelet, cluster], "10.0.0.0/24"), "network/ranges-overlap error");
+}

@@ -27,7 +27,7 @@ fn only_a_system_pool_needs_two_cpus() {
 #[test]
 fn reserved_labels_are_refused() {
     let with = |key| format!(r#"node_labels = {{ "{key}" = "spot" }}"#);
-    for key in ["kubernetes.azure.com/team", "kubernetes.io/team", "node-role.kubernetes.io/web"] {
+    for key in ["kubernetes.azure.com/team", "kubernetes.io/os", "node-role.kubernetes.io/web"] {
         finds("join/label-forbidden error", &[("#POOL", &with(key))]);
     }
     for key in ["kubernetes.azure.com/scalesetpriority", "node.kubernetes.io/team", "team"] {

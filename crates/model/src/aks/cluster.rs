@@ -7,6 +7,8 @@ use crate::{Given, Platform, Setting};
 
 #[derive(Debug)]
 pub struct Cluster {
+    /// The cluster is known only from a module's call, so the provider's arguments cannot be edited.
+    pub is_from_module: bool,
     /// The written pod and Service ranges, which are not subnets.
     pub virtual_ranges: Vec<Given<Ipv4Net>>,
     pub default_ranges: Vec<DefaultRange>,
@@ -15,7 +17,7 @@ pub struct Cluster {
     pub unlisted_addresses: Vec<Unlisted>,
     pub unlinked_zone: Option<UnlinkedZone>,
     pub missing_roles: Vec<MissingRole>,
-    /// The registries that are declared beside the cluster.
+    /// The registries that are declared or read beside the cluster.
     pub registries: Vec<Registry>,
     /// Whether AKS runs the webhook that gives pods their tokens.
     pub workload_identity: Setting<bool>,

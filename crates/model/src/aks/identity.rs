@@ -74,6 +74,18 @@ impl Credentials {
 }
 
 impl FederatedSubject {
+    /// Whether the subject has the workload's namespace or its account's name, as a slip would.
+    pub fn resembles(&self, workload: &Workload) -> bool {
+        let account = workload.pod.service_account.as_str();
+        let parts = self.start.split(':').chain(self.end.iter().flat_map(|end| end.split(':')));
+        let mut names = parts.filter(|part| !["", "system", "serviceaccount"].contains(part));
+        names.any(|name| {
+            Some(name) == workload.pod.namespace.as_deref()
+                || name.contains(account)
+                || account.contains(name)
+        })
+    }
+
     pub(super) fn names(&self, workload: &Workload) -> Option<bool> {
         const PREFIX: &str = "system:serviceaccount:";
         let is_plain = |name: &&str| {

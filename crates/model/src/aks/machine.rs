@@ -61,7 +61,10 @@ impl Machine {
     /// Whether the machine is known to have under 2 vCPUs or under 4 GB of memory.
     pub fn is_too_small_for_system_pods(&self) -> bool {
         match (self.family.as_str(), self.number) {
-            ("a" | "b" | "d" | "ds" | "f", 1) => true,
+            ("a" | "b" | "d" | "dc" | "ds" | "f", 1) => true,
+            ("a", 2) => self.generation == 1,
+            // A size such as `DS11-1_v2` has one active vCPU.
+            _ if self.name.contains("-1_") => true,
             ("b", 2) => self.features.contains('t'),
             _ => false,
         }
@@ -76,7 +79,7 @@ impl Machine {
             ("d" | "e", 3) if features == "s" => Some(cpus * 25),
             ("d" | "e", 4) if features == "as" => Some(cpus * 25),
             ("d" | "e", 4) if features == "s" || features.is_empty() => Some(0),
-            ("d" | "e", 5 | 6) if !features.contains('d') => Some(0),
+            ("d" | "e", 5..=7) | ("f", 6 | 7) if !features.contains('d') => Some(0),
             ("b", 2) => Some(0),
             ("f", 2) if cpus <= 64 => Some(cpus * 16),
             ("ds", 2) if (1..=5).contains(&cpus) => Some(43 << (cpus - 1)),
@@ -106,6 +109,8 @@ mod tests {
             ("Standard_D4as_v4", Some(100)),
             ("Standard_DS3_v2", Some(172)),
             ("Standard_D4ds_v6", None),
+            ("Standard_D4as_v7", Some(0)),
+            ("Standard_F4as_v6", Some(0)),
             ("Standard_DC4as_v5", None),
             ("Standard_NC24ads_A100_v4", None),
             ("Standard_D99999999999999999999s_v5", None),

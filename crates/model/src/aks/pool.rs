@@ -10,6 +10,8 @@ pub const SPOT_KEY: &str = "kubernetes.azure.com/scalesetpriority";
 pub struct Pool {
     /// The pool is the cluster's `default_node_pool`.
     pub is_default: bool,
+    /// The pool is known only from a module's call, so the provider's arguments cannot be edited.
+    pub is_from_module: bool,
     pub is_system: Setting<bool>,
     pub is_spot: Setting<bool>,
     pub is_windows: Setting<bool>,

@@ -100,7 +100,7 @@ pub(super) fn workload_pool_missing(inventory: &Inventory) -> Vec<Finding> {
         let finding =
             Finding::at(Severity::Warning, message, (label, "needs workload identity"), why)
                 .see([Label::new(switch, "`workload_identity_enabled` is off")]);
-        Some(Finding { fix: turn_on(cluster), ..finding })
+        Some(Finding { fix: turn_on(cluster).filter(|_| !aks.is_from_module), ..finding })
     })
 }
 
@@ -121,6 +121,8 @@ fn turn_on(cluster: &Cluster) -> Option<Fix> {
 
 pub(super) fn binding_missing(inventory: &Inventory) -> Vec<Finding> {
     const NAMED: usize = 4;
+    let workloads = inventory.workloads.iter().map(|placement| &placement.workload);
+    let asking = workloads.filter(|workload| workload.identity_on(Platform::Aks).is_some()).count();
     each_placement(inventory, |workload, _, aks| {
         let identity = workload.identity_on(Platform::Aks).map(|identity| identity.span);
         let label =
@@ -135,9 +137,14 @@ pub(super) fn binding_missing(inventory: &Inventory) -> Vec<Finding> {
             format!("no federated credential trusts the service account of {}", workload.name);
         let why =
             "Entra ID refuses its token with AADSTS70021, unless a credential is kept elsewhere.";
+        // A cluster's root module often holds the credentials of its add-ons, and not those of its
+        // applications. So only a subject that seems meant for this workload makes a warning.
+        let is_only_pair = aks.subjects.len() == 1 && asking <= 1;
+        let meant = aks.subjects.iter().filter(|own| is_only_pair || own.resembles(workload));
         let others =
-            aks.subjects.iter().take(NAMED).map(|own| Label::new(own.span, "another subject"));
+            Vec::from_iter(meant.take(NAMED).map(|own| Label::new(own.span, "another subject")));
+        let severity = if others.is_empty() { Severity::Note } else { Severity::Warning };
         let place = Label::new(span, format!("needs the subject {subject}"));
-        Some(Finding::new(Severity::Warning, message, place, why).see(others))
+        Some(Finding::new(severity, message, place, why).see(others))
     })
 }

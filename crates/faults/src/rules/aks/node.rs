@@ -19,7 +19,8 @@ pub(super) fn disk_type_unsupported(inventory: &Inventory) -> Vec<Finding> {
             let finding = Finding::at(Severity::Error, message, (disk_type, "needs local storage"), REFUSED)
                 .see(machine.labels(format!("{size} has no cache and no temporary disk")))
                 .cure("Use a managed OS disk, or a VM size with a local disk, which has a `d` in its name.");
-            return Some(Finding { fix: Some(managed_disk(disk_type.span)), ..finding });
+            let fix = (!aks.is_from_module).then(|| managed_disk(disk_type.span));
+            return Some(Finding { fix, ..finding });
         }
         // Without a size, AKS chooses one.
         let disk = aks.disk_gb.given().filter(|disk| disk.value > room)?;
