@@ -1,6 +1,7 @@
 //! YAML and JSON that describes clusters or what runs on them: plans, state, a platform's
 //! descriptions, and manifests.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -9,8 +10,8 @@ use poolkeeper_model::pools::Cluster;
 use poolkeeper_source::FileId;
 
 use crate::content::Content;
-use crate::manifests::{self, Manifests};
-use crate::nearness::nearest;
+use crate::manifests::{self, Candidates, Manifests};
+use crate::nearness::FolderIndex;
 use crate::objects::{self, Object};
 use crate::policy::absolute;
 use crate::reader::ObjectReader;
@@ -39,8 +40,7 @@ pub(crate) fn is_mentioned(text: &str) -> bool {
         || platforms::object_readers()
             .flat_map(|reader| reader.marks)
             .any(|mark| text.contains(mark))
-        || text.contains("apiVersion")
-            && platforms::HELD_MARKS.iter().any(|mark| text.contains(mark))
+        || text.contains("apiVersion") && platforms::mentions_held_object(text)
         || manifests::is_mentioned(text)
         || foreign::is_mentioned(text)
 }
@@ -109,27 +109,18 @@ impl ClusterInputs {
     fn read_object(&mut self, typed: Object, id: FileId, reading: &mut Reading) -> Content {
         let (object, folder) = (&typed.root, folder_of(&reading.sources[id].path));
         self.held.extend(platforms::holds_object(&typed).then(|| typed.clone()));
-        let replacements = reading.inventory.replacements.len();
-        let has_held_pools = plan::is_plan_or_state(object)
-            && (platforms::hold_plan(object, &folder, reading)
-                || reading.inventory.replacements.len() > replacements);
-        let (known, inventory) = (reading.inventory.clusters.len(), &mut reading.inventory);
-        let pools = inventory.lone_pools.len() + inventory.replacements.len();
+        let known = reading.inventory.clusters.len();
         if plan::is_plan_or_state(object) {
-            reading.secrets.add(platforms::read_plan(object, inventory));
+            let has_pools = platforms::read_plan(object, &folder, reading);
             // Such a document is one line, and holds every secret of the configuration.
             reading.secrets.withhold(id);
             let foreign =
                 Vec::from_iter(unchecked::resources::of_plan(object, platforms::reads_type));
-            let judged = inventory.clusters.len()
-                + inventory.lone_pools.len()
-                + inventory.replacements.len();
-            let is_empty = judged == known + pools && foreign.is_empty() && !has_held_pools;
-            inventory.unchecked.extend(foreign);
-            if is_empty {
+            if !has_pools && foreign.is_empty() {
                 return Content::Unusable("it shows no cluster or node pool");
             }
-        } else if platforms::read_description(object, inventory) {
+            reading.inventory.unchecked.extend(foreign);
+        } else if platforms::read_description(object, &mut reading.inventory) {
             let file = &reading.sources[id];
             if file.text.trim_end().lines().nth(1).is_none() {
                 reading.secrets.withhold(id);
@@ -147,7 +138,9 @@ impl ClusterInputs {
             return self.manifests.add(&typed, folder);
         }
         self.clusters.extend(
-            inventory.clusters[known..].iter().map(|cluster| (folder.clone(), cluster.clone())),
+            reading.inventory.clusters[known..]
+                .iter()
+                .map(|cluster| (folder.clone(), cluster.clone())),
         );
         Content::Checkable
     }
@@ -174,20 +167,22 @@ impl ClusterInputs {
         });
         let described = self.clusters.into_iter().map(|(folder, cluster)| (folder, cluster, None));
         let clusters = Vec::from_iter(roots.chain(described));
-        let nearest = |folder: &Path| {
-            let indexes = nearest(folder, clusters.iter().map(|(other, ..)| other.as_path()));
-            Vec::from_iter(indexes.into_iter().map(|at| &clusters[at]))
-        };
+        let folders = FolderIndex::new(clusters.iter().map(|(folder, ..)| folder.as_path()));
+        // Workloads that are nearest to the same clusters share one list of them.
+        let mut groups = HashMap::new();
         for template in &self.manifests.templates {
-            let near = nearest(&template.location.folder);
-            let root = near
-                .first()
-                .and_then(|nearest| nearest.2)
-                .filter(|&root| near.iter().all(|other| other.2 == Some(root)));
-            let inventory =
-                root.map_or(&mut reading.inventory, |index| &mut reading.roots[index].inventory);
-            let clusters = near.into_iter().map(|(_, cluster, _)| cluster.clone()).collect();
-            inventory.workloads.push(self.manifests.placement(template, clusters));
+            let near = folders.nearest(&template.location.folder);
+            let (root, candidates) = groups.entry(near.key).or_insert_with(|| {
+                let near = near.indexes.iter().map(|&at| &clusters[at]);
+                let mut roots = near.clone().map(|&(.., root)| root);
+                let root =
+                    roots.next().flatten().filter(|&first| roots.all(|other| other == Some(first)));
+                (root, Candidates::new(near.map(|(_, cluster, _)| cluster.clone()).collect()))
+            });
+            reading
+                .inventory_mut(*root)
+                .workloads
+                .push(self.manifests.placement(template, candidates));
         }
         if clusters.is_empty() && !self.manifests.templates.is_empty() {
             let spot =

@@ -45,6 +45,7 @@ pub use fix::{AppliedFix, FileChange, FixOutcome, fix_all};
 pub use kubelet::GivenLayers;
 pub use load::{Kind, Options, read_objects};
 pub use openshift::mentions_rollout;
+pub use platforms::reads_type;
 pub use policy::{CONFIG_NAME, Config};
 pub use reading::{Reading, RootModule};
 pub use report::{Report, ReportedFinding};

@@ -7,11 +7,10 @@ use poolkeeper_model::Inventory;
 use poolkeeper_source::Node;
 use poolkeeper_terraform::{Cause, Mode, Root, Sensitive, StandIn};
 
-pub(crate) use crate::eks::{MARKS as HELD_MARKS, is_wanted as holds_object};
 use crate::manifests::IdentityScheme;
 use crate::objects::Object;
 use crate::policy::absolute;
-use crate::reader::{ObjectReader, Reader, TerraformReader};
+use crate::reader::{DeferredReader, ObjectReader, Reader, TerraformReader};
 use crate::reading::{HeldGraph, Reading};
 use crate::resources::{ResourceGraph, hcl, plan};
 use crate::{aks, cluster_api, eks, gke, kubelet};
@@ -26,8 +25,12 @@ pub(crate) fn object_readers() -> impl Iterator<Item = &'static ObjectReader> {
     READERS.iter().filter_map(|reader| reader.objects.as_ref())
 }
 
+fn deferred_readers() -> impl Iterator<Item = &'static DeferredReader> {
+    READERS.iter().filter_map(|reader| reader.deferred.as_ref())
+}
+
 pub(crate) fn stand_in(source: &str, version: Option<&str>) -> Option<StandIn> {
-    eks::stand_in(source, version).or_else(|| aks::stand_in(source, version))
+    READERS.iter().find_map(|reader| reader.stand_in?(source, version))
 }
 
 /// Reads one root module. `is_parsed` says that none of its files was lost.
@@ -43,53 +46,78 @@ pub(crate) fn read_root(root: &Root, is_parsed: bool, inventory: &mut Inventory)
     }
 }
 
-/// Reads a plan or a state, and gives what must not be printed.
-pub(crate) fn read_plan(document: &Node, inventory: &mut Inventory) -> Sensitive {
+/// Reads a plan or a state that lies in `folder`. Gives whether it has anything to judge.
+pub(crate) fn read_plan(document: &Node, folder: &Path, reading: &mut Reading) -> bool {
     let mut sensitive = Sensitive::default();
+    let mut has_pools = false;
     for reader in terraform_readers() {
         let (graph, replacements) = plan::read(document, reader.schema, &mut sensitive);
+        let inventory = &mut reading.inventory;
+        let count = |inventory: &Inventory| inventory.clusters.len() + inventory.lone_pools.len();
+        let before = count(inventory);
         (reader.read)(&graph, inventory);
+        has_pools |= count(inventory) > before || !replacements.is_empty();
         inventory.replacements.extend(replacements);
     }
-    sensitive
+    for reader in deferred_readers() {
+        let (graph, replacements) = plan::read(document, reader.schema, &mut sensitive);
+        has_pools |= hold(reader, graph, None, folder, reading) || !replacements.is_empty();
+        reading.inventory.replacements.extend(replacements);
+    }
+    reading.secrets.add(sensitive);
+    has_pools
 }
 
-/// Keeps the resources of the root module that is being read. Gives whether there are pools among them.
+/// Keeps the resources of the root module that is being read, for [`read_held`]. Gives whether
+/// there are pools among them.
 pub(crate) fn hold_root(root: &Root, is_parsed: bool, reading: &mut Reading) -> bool {
-    if !eks::may_have_pools(&root.types(Mode::Managed)) {
-        return false;
-    }
-    let mut graph = hcl::read_all(root, &eks::SCHEMA);
     let is_harmless = |cause: &Cause| {
         matches!(cause, Cause::Module { .. } | Cause::OutsideTree | Cause::Unsuitable(_))
     };
-    graph.lacks_only_modules = is_parsed && root.gaps().iter().all(|gap| is_harmless(&gap.cause));
-    hold(graph, Some(reading.roots.len()), root.folder(), reading)
-}
-
-/// Like [`hold_root`], for a plan or a state in this folder.
-pub(crate) fn hold_plan(document: &Node, folder: &Path, reading: &mut Reading) -> bool {
-    let mut sensitive = Sensitive::default();
-    let (graph, replacements) = plan::read(document, &eks::SCHEMA, &mut sensitive);
-    reading.secrets.add(sensitive);
-    reading.inventory.replacements.extend(replacements);
-    hold(graph, None, folder, reading)
-}
-
-fn hold(graph: ResourceGraph, root: Option<usize>, folder: &Path, reading: &mut Reading) -> bool {
-    let has_pools = eks::has_pools(&graph);
-    reading.held.push(HeldGraph { graph, root, folder: absolute(folder) });
+    let mut has_pools = false;
+    for reader in
+        deferred_readers().filter(|reader| (reader.wants_root)(&root.types(Mode::Managed)))
+    {
+        let mut graph = hcl::read_all(root, reader.schema);
+        graph.lacks_only_modules =
+            is_parsed && root.gaps().iter().all(|gap| is_harmless(&gap.cause));
+        has_pools |= hold(reader, graph, Some(reading.roots.len()), root.folder(), reading);
+    }
     has_pools
+}
+
+fn hold(
+    reader: &DeferredReader,
+    graph: ResourceGraph,
+    root: Option<usize>,
+    folder: &Path,
+    reading: &mut Reading,
+) -> bool {
+    let has_pools = (reader.has_pools)(&graph);
+    let platform = reader.schema.platform;
+    reading.held.push(HeldGraph { platform, graph, root, folder: absolute(folder) });
+    has_pools
+}
+
+/// Whether a file of Kubernetes objects may have one for [`read_held`].
+pub(crate) fn mentions_held_object(text: &str) -> bool {
+    deferred_readers().flat_map(|reader| reader.marks).any(|mark| text.contains(mark))
+}
+
+pub(crate) fn holds_object(object: &Object) -> bool {
+    deferred_readers().any(|reader| (reader.wants_object)(object))
 }
 
 /// Reads the held resources together with the objects that [`holds_object`] chose.
 pub(crate) fn read_held(objects: &[Object], target: Target, reading: &mut Reading) {
-    let graphs = std::mem::take(&mut reading.held);
-    for (root, texts) in eks::read(&graphs, objects, reading) {
-        let setup = kubelet::of_texts(texts, target, reading);
-        root.map_or(&mut reading.inventory, |index| &mut reading.roots[index].inventory)
-            .kubelets
-            .push(setup);
+    for reader in deferred_readers() {
+        let graphs = Vec::from_iter(
+            reading.held.extract_if(.., |held| held.platform == reader.schema.platform),
+        );
+        for (root, texts) in (reader.read)(&graphs, objects, reading) {
+            let setup = kubelet::of_texts(texts, target, reading);
+            reading.inventory_mut(root).kubelets.push(setup);
+        }
     }
 }
 
@@ -112,7 +140,8 @@ pub(crate) fn identity_schemes() -> Vec<&'static IdentityScheme> {
 }
 
 /// Whether a reader takes this type of resource for a cluster or a pool.
-pub(crate) fn reads_type(type_name: &str) -> bool {
-    let schemas = terraform_readers().map(|reader| reader.schema).chain([&eks::SCHEMA]);
+pub fn reads_type(type_name: &str) -> bool {
+    let schemas = terraform_readers().map(|reader| reader.schema);
+    let schemas = schemas.chain(deferred_readers().map(|reader| reader.schema));
     schemas.flat_map(|schema| schema.cluster_and_pool_types()).any(|own| own == type_name)
 }

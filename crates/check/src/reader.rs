@@ -1,18 +1,24 @@
 //! What a platform supplies so that its clusters and pools are read. Each part is optional.
 
+use std::collections::BTreeSet;
+
 use poolkeeper_kubelet::Version;
 use poolkeeper_model::{Inventory, MisplacedBlock};
 use poolkeeper_source::{Node, Sources, Span};
-use poolkeeper_terraform::Block;
+use poolkeeper_terraform::{Block, FindStandIn};
 
 use crate::manifests::IdentityScheme;
 use crate::objects::Object;
+use crate::reading::{HeldGraph, Reading};
 use crate::resources::{ResourceGraph, Schema};
 
 pub(crate) struct Reader {
     pub terraform: Option<TerraformReader>,
     pub description: Option<DescriptionReader>,
     pub objects: Option<ObjectReader>,
+    pub deferred: Option<DeferredReader>,
+    /// Gives what is evaluated in place of a well-known module that is not on disk.
+    pub stand_in: Option<FindStandIn>,
     pub identity: Option<&'static IdentityScheme>,
 }
 
@@ -42,6 +48,23 @@ pub(crate) struct ObjectReader {
     pub read: fn(&[Object], &Sources, &mut Inventory),
 }
 
+/// Reads Terraform resources and Kubernetes objects together, once every file is read. It is for a
+/// platform whose pools in YAML rest on networks and roles in Terraform.
+pub(crate) struct DeferredReader {
+    pub schema: &'static Schema,
+    /// Whether a root module with these types of resources is worth evaluating.
+    pub wants_root: fn(&BTreeSet<&str>) -> bool,
+    pub has_pools: fn(&ResourceGraph) -> bool,
+    /// A file of Kubernetes objects is parsed if it has one of these texts.
+    pub marks: &'static [&'static str],
+    /// Other readers get such an object too.
+    pub wants_object: fn(&Object) -> bool,
+    pub read: fn(&[HeldGraph], &[Object], &mut Reading) -> FoundKubelets,
+}
+
+/// Kubelet settings, each with the index of its root module.
+pub(crate) type FoundKubelets = Vec<(Option<usize>, KubeletTexts)>;
+
 /// The kubelet settings that a platform's reader has found in a pool's user data.
 pub(crate) struct KubeletTexts {
     pub name: String,
@@ -52,6 +75,12 @@ pub(crate) struct KubeletTexts {
 }
 
 impl Reader {
-    pub const EMPTY: Reader =
-        Reader { terraform: None, description: None, objects: None, identity: None };
+    pub const EMPTY: Reader = Reader {
+        terraform: None,
+        description: None,
+        objects: None,
+        deferred: None,
+        stand_in: None,
+        identity: None,
+    };
 }

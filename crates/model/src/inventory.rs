@@ -61,7 +61,8 @@ impl Inventory {
 #[derive(Debug)]
 pub struct WorkloadPlacement {
     pub workload: Workload,
-    pub clusters: Vec<Rc<Cluster>>,
+    /// Workloads that may be meant for the same clusters share this list.
+    pub clusters: Rc<[Rc<Cluster>]>,
 }
 
 /// Node pools, or settings of theirs, that are in the input and were not judged.

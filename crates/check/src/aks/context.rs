@@ -46,7 +46,7 @@ impl<'g> ClusterContext<'_, 'g> {
     }
 
     pub fn version(&self) -> Setting<Release> {
-        release(self.cluster.at("kubernetes_version"))
+        self.cluster.at("kubernetes_version").release()
     }
 
     /// A pool that names no subnet goes into that of the default pool.
@@ -79,10 +79,6 @@ impl<'g> ClusterContext<'_, 'g> {
             .or(profile.at("vnet_integration_enabled"))
             .is_on()
     }
-}
-
-pub(super) fn release(version: Field) -> Setting<Release> {
-    version.read(|text| Release::parse(text.known()?))
 }
 
 /// The IPv4 ranges of a list, or `None` unless all are known.

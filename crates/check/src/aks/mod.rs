@@ -23,7 +23,6 @@ mod schema;
 mod security_groups;
 mod size;
 
-pub(crate) use modules::stand_in;
 
 use crate::reader::{DescriptionReader, Reader, TerraformReader};
 
@@ -34,6 +33,7 @@ pub(crate) const READER: Reader = Reader {
         misplaced_blocks: blocks::misplaced_blocks,
     }),
     description: Some(DescriptionReader { keys: &describe::KEYS, read: describe::read }),
+    stand_in: Some(modules::stand_in),
     identity: Some(&profile::IDENTITY),
     ..Reader::EMPTY
 };

@@ -4,7 +4,7 @@ use poolkeeper_model::Setting;
 use poolkeeper_model::aks::{self, Machine, NetworkMode};
 use poolkeeper_model::pools::{Deprecation, Pool, PoolDetails, PoolKind};
 
-use super::context::{ClusterContext, PoolSpec, release};
+use super::context::{ClusterContext, PoolSpec};
 use super::lookup::Lookup;
 use super::profile::{AKS, PROFILE, PROVIDER};
 use super::schema::{IDENTITY, SUBNET};
@@ -51,7 +51,7 @@ pub(super) fn read(spec: &PoolSpec, context: Option<&ClusterContext>) -> Pool {
         taints,
         deprecations: Vec::from_iter(deprecation(&details)),
         kubelet_problems: Vec::from_iter(kubelet::problem(spec)),
-        version: release(spec.at("orchestrator_version")),
+        version: spec.at("orchestrator_version").release(),
         details: PoolDetails::Aks(details),
     }
 }
@@ -83,7 +83,9 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>) -> aks::Pool {
         }),
         identity: context.map_or(Setting::Unknown(None), kubelet_identity),
         scaling: size::scaling(spec),
-        version: release(spec.at("orchestrator_version"))
+        version: spec
+            .at("orchestrator_version")
+            .release()
             .or(context.map_or(Setting::Unknown(None), ClusterContext::version)),
     }
 }

@@ -17,10 +17,10 @@ use super::schema::{AUTOSCALING_GROUP, CLUSTER, HELM_RELEASE, NODE_GROUP};
 use super::store::{Found, store};
 use super::surroundings::Surroundings;
 use super::{applied_files, cluster, eksctl, groups};
-use crate::nearness::nearest;
+use crate::nearness::FolderIndex;
 use crate::objects::Object;
 use crate::policy::absolute;
-use crate::reader::KubeletTexts;
+use crate::reader::FoundKubelets;
 use crate::reading::{HeldGraph, Reading};
 use crate::resources::{Resource, ResourceGraph};
 
@@ -40,17 +40,22 @@ struct Input<'a> {
     no_account: &'a Account<'a>,
     releases: &'a [Vec<Release>],
     /// The node classes by their kind, and then by their name if it is known.
-    classes: HashMap<&'a str, HashMap<Option<&'a str>, Vec<&'a Manifest>>>,
+    classes: HashMap<&'a str, HashMap<Option<&'a str>, Namesakes<'a>>>,
     /// A template that was not read may hold more classes.
     has_templates: bool,
 }
 
-/// Gives the kubelet settings that were found, each with the index of its root module.
-pub(crate) fn read(
+/// The node classes that have one kind and name.
+struct Namesakes<'a> {
+    classes: Vec<&'a Manifest>,
+    folders: FolderIndex<'a>,
+}
+
+pub(super) fn read(
     graphs: &[HeldGraph],
     objects: &[Object],
     reading: &mut Reading,
-) -> Vec<(Option<usize>, KubeletTexts)> {
+) -> FoundKubelets {
     if graphs.is_empty()
         && !objects
             .iter()
@@ -87,6 +92,13 @@ pub(crate) fn read(
             .or_default()
             .push(class);
     }
+    let classes = HashMap::from_iter(classes.into_iter().map(|(kind, by_name)| {
+        let indexed = by_name.into_iter().map(|(name, classes): (_, Vec<&Manifest>)| {
+            let folders = FolderIndex::new(classes.iter().map(|&class| class.folder.as_path()));
+            (name, Namesakes { classes, folders })
+        });
+        (kind, indexed.collect())
+    }));
     let has_templates = manifests.iter().any(|own| own.kind.is_empty())
         || reading.blind_spots.iter().any(|spot| spot.contains("template"))
         || reading.unchecked().any(|own| own.message.ends_with("template"));
@@ -106,7 +118,7 @@ pub(crate) fn read(
                 .classes
                 .values()
                 .flat_map(HashMap::values)
-                .flatten()
+                .flat_map(|named| &named.classes)
                 .filter(|class| class.account.is_none())
                 .map(|class| class.span),
         );
@@ -146,18 +158,21 @@ impl<'a> Input<'a> {
         judged: &mut HashSet<Span>,
     ) -> HashMap<Option<usize>, Found> {
         let mut around = Vec::from_iter(sites.iter().map(|(_, site)| self.surroundings(*site)));
-        let mut cache = HashMap::new();
-        let mut near = |account: Option<usize>, folder: &'a Path| -> Vec<usize> {
-            cache.entry((account, folder)).or_insert_with(|| {
-                let is_own = |at: &usize| matches!(sites[*at].1, Site::Terraform(own, _) if Some(own) == account);
-                let own = Vec::from_iter((0..sites.len()).filter(is_own));
-                if own.is_empty() { nearest(folder, sites.iter().map(|(folder, _)| folder.as_path())) } else { own }
-            }).clone()
+        let folders = FolderIndex::new(sites.iter().map(|(folder, _)| folder.as_path()));
+        let mut of_account = HashMap::<_, Vec<_>>::new();
+        for (at, (_, site)) in sites.iter().enumerate() {
+            if let Site::Terraform(account, _) = site {
+                of_account.entry(*account).or_default().push(at);
+            }
+        }
+        let near = |account: Option<usize>, folder: &Path| -> &[usize] {
+            let own = account.and_then(|account| of_account.get(&account));
+            own.map_or_else(|| folders.nearest(folder).indexes, Vec::as_slice)
         };
         for (index, releases) in self.releases.iter().enumerate() {
             near(Some(index), &self.graphs[index].folder)
-                .into_iter()
-                .for_each(|at| around[at].near_releases.extend(releases));
+                .iter()
+                .for_each(|&at| around[at].near_releases.extend(releases));
         }
         let mut lone = Vec::new();
         for manifest in manifests {
@@ -285,9 +300,7 @@ impl<'a> Input<'a> {
             class.account.is_none_or(|index| std::ptr::eq(&self.accounts[index], around.account))
         };
         let closest = Vec::from_iter(
-            nearest(&pool.folder, named.iter().map(|class| class.folder.as_path()))
-                .into_iter()
-                .map(|at| named[at]),
+            named.folders.nearest(&pool.folder).indexes.iter().map(|&at| named.classes[at]),
         );
         let in_same_file = Vec::from_iter(
             closest.iter().copied().filter(|class| class.span.file == pool.span.file),

@@ -33,10 +33,18 @@ mod surroundings;
 mod template;
 mod user_data;
 
-use crate::reader::Reader;
-pub(crate) use assemble::read;
-pub(crate) use manifests::{MARKS, is_wanted};
-pub(crate) use modules::stand_in;
-pub(crate) use schema::{SCHEMA, has_pools, may_have_pools};
+use crate::reader::{DeferredReader, Reader};
 
-pub(crate) const READER: Reader = Reader { identity: Some(&profile::IDENTITY), ..Reader::EMPTY };
+pub(crate) const READER: Reader = Reader {
+    deferred: Some(DeferredReader {
+        schema: &schema::SCHEMA,
+        wants_root: schema::may_have_pools,
+        has_pools: schema::has_pools,
+        marks: &manifests::MARKS,
+        wants_object: manifests::is_wanted,
+        read: assemble::read,
+    }),
+    stand_in: Some(modules::stand_in),
+    identity: Some(&profile::IDENTITY),
+    ..Reader::EMPTY
+};

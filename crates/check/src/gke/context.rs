@@ -63,7 +63,7 @@ impl<'g> ClusterContext<'g> {
 
     pub fn version(&self) -> Setting<Release> {
         let [running, least] =
-            ["master_version", "min_master_version"].map(|name| release(self.cluster.at(name)));
+            ["master_version", "min_master_version"].map(|name| self.cluster.at(name).release());
         match (running.value(), least.value()) {
             (Some(now), Some(next)) if next > now => least,
             (Some(_), _) => running,
@@ -85,8 +85,4 @@ impl<'g> ClusterContext<'g> {
             None => written.or(Setting::Unknown(None)),
         }
     }
-}
-
-pub(super) fn release(version: Field) -> Setting<Release> {
-    version.read(|text| Release::parse(text.known()?))
 }

@@ -4,7 +4,7 @@ use poolkeeper_model::Setting;
 use poolkeeper_model::gke::{self, Machine};
 use poolkeeper_model::pools::{Deprecation, Pool, PoolDetails, PoolKind};
 
-use super::context::{ClusterContext, release};
+use super::context::ClusterContext;
 use super::grants::Grants;
 use super::profile::{GKE, PROFILE};
 use super::spec::PoolSpec;
@@ -33,7 +33,7 @@ pub(super) fn read(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &G
         kind: spec.kind,
         input_kind: spec.input_kind,
         is_certain: spec.is_certain,
-        version: release(spec.body.at(if spec.is_default { "node_version" } else { "version" })),
+        version: spec.body.at(if spec.is_default { "node_version" } else { "version" }).release(),
         size: size::totals(spec, &details),
         max_pods: spec.body.at("max_pods_per_node").nonzero().or(default_max_pods),
         addresses: Vec::new(),

@@ -1,5 +1,6 @@
 //! Kubernetes manifests: workloads, and the service accounts and network policies around them.
 
+mod candidates;
 mod fields;
 mod identity;
 mod location;
@@ -7,19 +8,19 @@ mod network_policy;
 mod pod;
 mod selector;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use poolkeeper_model::k8s::CloudIdentity;
-use poolkeeper_model::pools::{BoundAccount, Cluster};
 use poolkeeper_model::{Platform, WorkloadPlacement};
 use poolkeeper_source::{Node, Span};
 
 use crate::content::Content;
 use crate::objects::{Fields, Object};
+pub(crate) use candidates::Candidates;
 use fields::{at, text};
 pub(crate) use identity::IdentityScheme;
-use location::Location;
+use location::{ByLocation, Location};
 use network_policy::NetworkPolicy;
 use pod::Template;
 
@@ -41,13 +42,12 @@ const WORKLOADS: [(&str, &str); 9] = [
 pub(crate) struct Manifests {
     identity_schemes: Vec<&'static IdentityScheme>,
     pub templates: Vec<Template>,
-    accounts: Vec<Account>,
-    policies: Vec<NetworkPolicy>,
+    /// The service accounts by their names.
+    accounts: HashMap<String, ByLocation<Account>>,
+    policies: ByLocation<NetworkPolicy>,
 }
 
 struct Account {
-    location: Location,
-    name: String,
     /// The annotation that gives the account a cloud identity.
     identity: Option<(Platform, Span)>,
     has_pull_secret: bool,
@@ -80,8 +80,8 @@ impl Manifests {
         Manifests {
             identity_schemes,
             templates: Vec::new(),
-            accounts: Vec::new(),
-            policies: Vec::new(),
+            accounts: HashMap::new(),
+            policies: ByLocation::default(),
         }
     }
 
@@ -91,10 +91,14 @@ impl Manifests {
             Location { namespace: text(object, "metadata.namespace").map(String::from), folder };
         match kind {
             SERVICE_ACCOUNT if version == "v1" => {
-                self.accounts.push(self.account(object, location))
+                let account = self.account(object);
+                let name = object.text("metadata.name").to_owned();
+                self.accounts.entry(name).or_default().add(location, account);
             }
             NETWORK_POLICY if version.starts_with("networking.k8s.io/") => {
-                self.policies.extend(NetworkPolicy::read(object, location))
+                if let Some(policy) = NetworkPolicy::read(object) {
+                    self.policies.add(location, policy);
+                }
             }
             _ => {
                 let pod =
@@ -115,51 +119,37 @@ impl Manifests {
     }
 
     /// Completes a workload with its service account, its identity and its network policies.
-    pub fn placement(&self, template: &Template, clusters: Vec<Rc<Cluster>>) -> WorkloadPlacement {
+    pub fn placement(&self, template: &Template, candidates: &Candidates) -> WorkloadPlacement {
         let Template { location, labels, account: name, .. } = template;
         let mut workload = template.workload.clone();
         // One object may be in several files, as a base and its patches.
-        let accounts = self.accounts.iter().filter(|account| {
-            account.name == *name && account.location.shares_namespace_with(location)
-        });
-        workload.has_pull_secret |= accounts.clone().any(|account| account.has_pull_secret);
-        let is_own = |bound: &&BoundAccount| {
-            bound.name == *name
-                && match &location.namespace {
-                    Some(namespace) => *namespace == bound.namespace,
-                    None => name != "default" || bound.namespace == "default",
-                }
-        };
-        let bindings = clusters.iter().filter_map(|cluster| {
-            Some((cluster.profile.platform, cluster.bound_accounts.iter().find(is_own)?.span))
-        });
-        let identity = accounts.filter_map(|account| account.identity).chain(bindings).next();
+        let accounts =
+            self.accounts.get(name).map_or(Vec::new(), |named| named.in_namespace_of(location));
+        workload.has_pull_secret |= accounts.iter().any(|account| account.has_pull_secret);
+        let annotation = accounts.iter().find_map(|account| account.identity);
+        let identity =
+            annotation.or_else(|| candidates.binding(name, location.namespace.as_deref()));
         workload.identity = identity.map(|(platform, span)| CloudIdentity {
             platform,
             span,
             is_awaited: template.awaited_tokens.contains(&platform),
         });
-        for policy in &self.policies {
-            if policy.location.shares_namespace_with(location) && policy.selector.matches(labels) {
+        for policy in self.policies.in_namespace_of(location) {
+            if policy.selector.matches(labels) {
                 workload.egress_policies.push(policy.span);
                 workload.egress.extend(policy.allowed.iter().cloned());
             }
         }
-        WorkloadPlacement { workload, clusters }
+        WorkloadPlacement { workload, clusters: candidates.clusters.clone() }
     }
 
-    fn account(&self, object: &Node, location: Location) -> Account {
+    fn account(&self, object: &Node) -> Account {
         let identity = self.identity_schemes.iter().find_map(|scheme| {
             Some((
                 scheme.platform,
                 at(object, "metadata.annotations")?.entry(scheme.annotation)?.span(),
             ))
         });
-        Account {
-            location,
-            name: object.text("metadata.name").to_owned(),
-            identity,
-            has_pull_secret: !object.list("imagePullSecrets").is_empty(),
-        }
+        Account { identity, has_pull_secret: !object.list("imagePullSecrets").is_empty() }
     }
 }

@@ -7,14 +7,12 @@ use poolkeeper_model::k8s::{Egress, Selector};
 use poolkeeper_source::{Node, Span};
 
 use super::fields::{at, is_placeholder, scalar, text};
-use super::location::Location;
 use super::selector;
 use crate::objects::Fields;
 
 const EVERY_PORT: RangeInclusive<u16> = 0..=u16::MAX;
 
 pub(super) struct NetworkPolicy {
-    pub location: Location,
     pub span: Span,
     pub selector: Selector,
     pub allowed: Vec<Egress>,
@@ -22,13 +20,12 @@ pub(super) struct NetworkPolicy {
 
 impl NetworkPolicy {
     /// `None` if the policy limits only ingress.
-    pub fn read(object: &Node, location: Location) -> Option<NetworkPolicy> {
+    pub fn read(object: &Node) -> Option<NetworkPolicy> {
         let (types, rules) = (object.list("spec.policyTypes"), object.list("spec.egress"));
         let limits_egress = types.iter().any(|direction| direction.as_str() == Some("Egress"))
             || types.is_empty() && !rules.is_empty();
         let requirements = at(object, "spec.podSelector").into_iter().flat_map(selector::of_term);
         Some(NetworkPolicy {
-            location,
             span: object.entry("kind").or(object.entry("spec")).filter(|_| limits_egress)?.span(),
             selector: Selector(requirements.map(|(requirement, _)| requirement).collect()),
             allowed: rules.iter().flat_map(allowed_by).collect(),

@@ -5,7 +5,7 @@ mod calls;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use poolkeeper_model::{Inventory, Unchecked};
+use poolkeeper_model::{Inventory, Platform, Unchecked};
 use poolkeeper_source::{FileId, Sources, Span, Unread};
 
 use crate::resources::ResourceGraph;
@@ -36,6 +36,7 @@ pub struct Reading {
 /// Resources that are read into the model only once every file has been seen.
 #[derive(Debug)]
 pub(crate) struct HeldGraph {
+    pub platform: Platform,
     pub graph: ResourceGraph,
     /// The index of the root module, or `None` for a plan or a state.
     pub root: Option<usize>,
@@ -72,6 +73,11 @@ impl Reading {
     /// Each root module's inventory, then that of everything else.
     pub fn inventories(&self) -> impl Iterator<Item = &Inventory> {
         self.roots.iter().map(|root| &root.inventory).chain([&self.inventory])
+    }
+
+    /// The inventory of the root module with this index, or that of everything else.
+    pub(crate) fn inventory_mut(&mut self, root: Option<usize>) -> &mut Inventory {
+        root.map_or(&mut self.inventory, |index| &mut self.roots[index].inventory)
     }
 
     /// The pools that were not judged. `check` makes findings of them.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use poolkeeper_model::k8s::Release;
 use poolkeeper_model::{Entries, Given, Setting};
 use poolkeeper_source::Span;
 
@@ -164,6 +165,10 @@ impl<'a> Field<'a> {
 
     pub fn parsed<T: std::str::FromStr>(self) -> Setting<T> {
         self.read(|item| item.known()?.parse().ok())
+    }
+
+    pub fn release(self) -> Setting<Release> {
+        self.read(|item| Release::parse(item.known()?))
     }
 
     /// A number for which the provider takes zero as absent.

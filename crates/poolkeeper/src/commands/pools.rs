@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use poolkeeper_check::{Options, Reading};
+use poolkeeper_check::{Options, Reading, reads_type};
 use poolkeeper_source::nearest;
 
 use super::inputs::Inputs;
@@ -36,8 +36,9 @@ pub fn run(args: &Args) -> Outcome {
         Err(unread) => return Outcome::failure(error_lines(&[unread])),
     };
     let variables = args.inputs.variables(&config);
-    let reading =
+    let mut reading =
         poolkeeper_check::read(&paths, &Options { variables, config, ..Options::default() });
+    reading.blind_spots.extend(view::unlisted_workloads(&reading));
     let (mut clusters, mut errors) = (view::clusters(&reading), error_lines(&reading.failed));
     errors.extend(syntax_errors(&reading));
     if clusters.is_empty() && errors.is_empty() {
@@ -64,7 +65,7 @@ pub fn run(args: &Args) -> Outcome {
 /// A word that names no file is still a path, unless it looks like a pool's name or address.
 fn is_path(word: &Path) -> bool {
     let text = word.to_string_lossy();
-    text == "-" || word.exists() || text.contains(['/', '.']) && !text.contains("google_container_")
+    text == "-" || word.exists() || text.contains(['/', '.']) && !text.split('.').any(reads_type)
 }
 
 /// A file that cannot be parsed is an error, since its pools are missing from the table.

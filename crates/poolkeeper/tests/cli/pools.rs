@@ -38,3 +38,28 @@ fn no_pool_to_show_is_an_error() {
         assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(reason), "{run:?}");
     }
 }
+
+#[test]
+fn a_pool_of_any_provider_can_be_named_by_its_address() {
+    let group = "resource \"aws_eks_node_group\" \"web\" {\n  cluster_name = \"shop\"\n}\n";
+    let run = run("pools aws_eks_node_group.web", &[("main.tf", group)]);
+    assert!(run.status == 0 && run.stdout.starts_with("aws_eks_node_group.web"), "{run:?}");
+}
+
+#[test]
+fn a_workload_near_too_many_clusters_is_checked_but_not_listed() {
+    let cluster = "resource \"google_container_cluster\" \"c\" {\n  initial_node_count = 1\n}\n";
+    let picky = WORKLOAD.replace("spec: {", "spec: {nodeSelector: {team: web}, ");
+    for (count, listed) in [(50, 1), (51, 0)] {
+        let names = Vec::from_iter((0..count).map(|number| format!("env/{number}/main.tf")));
+        let mut files = Vec::from_iter(names.iter().map(|name| (name.as_str(), cluster)));
+        files.push(("apps/web.yaml", &picky));
+        let json = run("pools -o json", &files).json();
+        assert_eq!(json["clusters"][0]["workloads"].as_array().map(Vec::len), Some(listed));
+        assert_eq!(
+            json["blind_spots"].to_string().contains("1 workload is not listed"),
+            listed == 0
+        );
+        assert_eq!(run("check -o json", &files).findings(), ["scale/no-pool-fits warning"]);
+    }
+}

@@ -1,15 +1,20 @@
 //! What each pool will be, in words and with no secrets, for both the text and the JSON.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
 use poolkeeper_check::{Reading, Secrets};
+use poolkeeper_model::WorkloadPlacement;
 use poolkeeper_model::k8s::{Fit, Workload};
 use poolkeeper_model::pools::{AddressBudget, Cluster, Pool, PoolDetails};
 use poolkeeper_source::Span;
 
 use super::rows::{Row, Rows};
 use super::{aks, cluster_api, eks, gke};
+
+/// A workload is listed under each cluster that it may be meant for, up to this many.
+const MOST_CLUSTERS: usize = 50;
 
 pub struct ClusterView<'a> {
     /// `None` for the pools whose cluster is not in the input.
@@ -48,14 +53,11 @@ pub struct CandidatePool {
 pub fn clusters(reading: &Reading) -> Vec<ClusterView<'_>> {
     let secrets = &reading.secrets;
     let roots = reading.roots.iter().map(|root| (Some(root.folder.as_path()), &root.inventory));
-    let mut views = Vec::new();
+    let (mut views, mut workloads) = (Vec::new(), workloads_by_cluster(reading));
     for (root, inventory) in roots.chain([(None, &reading.inventory)]) {
         for cluster in &inventory.clusters {
             let budgets = cluster.address_budgets();
-            let placements = reading.inventories().flat_map(|inventory| &inventory.workloads);
-            let own = placements.filter(|placement| {
-                placement.clusters.iter().any(|near| Rc::ptr_eq(near, cluster))
-            });
+            let own = workloads.remove(&Rc::as_ptr(cluster)).unwrap_or_default();
             let location =
                 cluster.location.given().filter(|location| !secrets.covers(location.span));
             views.push(ClusterView {
@@ -67,7 +69,8 @@ pub fn clusters(reading: &Reading) -> Vec<ClusterView<'_>> {
                     .map(|pool| PoolView::of(pool, &budgets, secrets))
                     .collect(),
                 workloads: own
-                    .map(|placement| WorkloadView::of(&placement.workload, cluster, secrets))
+                    .into_iter()
+                    .map(|workload| WorkloadView::of(workload, cluster, secrets))
                     .collect(),
             });
         }
@@ -84,6 +87,32 @@ pub fn clusters(reading: &Reading) -> Vec<ClusterView<'_>> {
         }
     }
     views
+}
+
+fn placements(reading: &Reading) -> impl Iterator<Item = &WorkloadPlacement> {
+    reading.inventories().flat_map(|inventory| &inventory.workloads)
+}
+
+fn is_listed(placement: &&WorkloadPlacement) -> bool {
+    placement.clusters.len() <= MOST_CLUSTERS
+}
+
+fn workloads_by_cluster(reading: &Reading) -> HashMap<*const Cluster, Vec<&Workload>> {
+    let mut workloads = HashMap::<_, Vec<_>>::new();
+    for placement in placements(reading).filter(is_listed) {
+        for cluster in placement.clusters.iter() {
+            workloads.entry(Rc::as_ptr(cluster)).or_default().push(&placement.workload);
+        }
+    }
+    workloads
+}
+
+/// The note about the workloads that [`clusters`] leaves out, if there are any.
+pub fn unlisted_workloads(reading: &Reading) -> Option<String> {
+    let count = placements(reading).filter(|placement| !is_listed(placement)).count();
+    let subject =
+        if count == 1 { "1 workload is".to_owned() } else { format!("{count} workloads are") };
+    (count > 0).then(|| format!("{subject} not listed, because more than {MOST_CLUSTERS} clusters are equally near; name the folder of one cluster and those of its workloads"))
 }
 
 impl PoolView {
