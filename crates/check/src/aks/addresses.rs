@@ -43,6 +43,8 @@ pub(super) struct Ranges {
     pub spaces: Vec<AddressSpace>,
     pub written: Vec<AddressRange>,
     pub virtual_ranges: Vec<Given<Ipv4Net>>,
+    /// The Service range, if it is written.
+    pub services: Option<Given<Ipv4Net>>,
     pub defaults: Vec<DefaultRange>,
 }
 
@@ -123,6 +125,7 @@ impl<'a, 'g> Addresses<'a, 'g> {
     /// Adds the pod and Service ranges, now that the subnets are known.
     pub fn finish(mut self) -> Ranges {
         let cluster = self.context.cluster;
+        self.ranges.services = self.virtual_range("service_cidr").given().cloned();
         let has_pod_cidr = self.indices.contains_key(&SpaceKey::PodCidr);
         let pods = has_pod_cidr.then_some((Purpose::Pods, "pod_cidr", DEFAULT_PODS));
         let services = (Purpose::Services, "service_cidr", DEFAULT_SERVICES);

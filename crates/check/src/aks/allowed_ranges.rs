@@ -9,7 +9,7 @@ use poolkeeper_model::aks::Unlisted;
 
 use super::context::{ClusterContext, subnet_ranges};
 use super::lookup::Lookup;
-use super::routes::{self, USER_ROUTING};
+use super::routes::{self, USER_NAT, USER_ROUTING};
 use super::schema::{
     FIREWALL, NAT, NAT_ADDRESS, NAT_PREFIX, PUBLIC_ADDRESS, PUBLIC_PREFIX, SUBNET, SUBNET_NAT,
 };
@@ -29,7 +29,7 @@ pub(super) fn unlisted(context: &ClusterContext) -> Vec<Unlisted> {
     };
     let outbound = context.network_profile("outbound_type");
     let sources = context.node_subnets().into_iter().flat_map(|subnet| match outbound.known() {
-        Some("userAssignedNATGateway") => nat_addresses(subnet, lookup),
+        Some(USER_NAT) => nat_addresses(subnet, lookup),
         Some(USER_ROUTING) => firewall_addresses(subnet, lookup).unwrap_or_default(),
         _ => Vec::new(),
     });

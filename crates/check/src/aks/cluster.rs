@@ -12,7 +12,10 @@ use super::grants::Grants;
 use super::lookup::Lookup;
 use super::profile::PROFILE;
 use super::schema::{CLUSTER, NODE_POOL};
-use super::{allowed_ranges, federation, pool, private_dns, roles, routes, security_groups};
+use super::{
+    allowed_ranges, federation, literals, outbound_ports, pool, private_dns, roles, routes,
+    security_groups,
+};
 use crate::resources::{Resource, ResourceGraph};
 
 /// Each cluster is compared with every role assignment, credential and subnet of its network.
@@ -76,6 +79,10 @@ fn cluster(context: &ClusterContext, grants: &Grants, shows_all_pools: bool) -> 
         virtual_ranges: ranges.virtual_ranges,
         default_ranges: ranges.defaults,
         route_faults: routes::faults(context),
+        outbound_ports: outbound_ports::read(context),
+        dns_address: context.network_profile("dns_service_ip").parsed(),
+        service_range: ranges.services,
+        not_ranges: literals::not_ranges(context),
         egress_denials: security_groups::denials(context),
         unlisted_addresses: allowed_ranges::unlisted(context),
         unlinked_zone: private_dns::unlinked_zone(context),

@@ -8,7 +8,7 @@ use super::context::{ClusterContext, PoolSpec};
 use super::lookup::Lookup;
 use super::profile::{AKS, PROFILE, PROVIDER};
 use super::schema::{IDENTITY, SUBNET};
-use super::{kubelet, scheduling, size};
+use super::{kubelet, literals, scheduling, size};
 use crate::resources::Field;
 
 /// Each `os_sku` that ends, with the first minor version without it.
@@ -68,6 +68,7 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>) -> aks::Pool {
     aks::Pool {
         is_default: spec.is_default,
         is_from_module: spec.resource.body.is_from_module,
+        name: spec.at("name").string(),
         is_system: is("mode", "System").or_default(spec.is_default, PROVIDER),
         is_spot: is("priority", "Spot").or_default(false, PROVIDER),
         is_windows,

@@ -1,40 +1,53 @@
-//! The default route of each node subnet, for a cluster with `userDefinedRouting`.
+//! The way out of each node subnet, for a cluster that leaves its route or its NAT gateway to the user.
 
 use poolkeeper_model::aks::RouteFault;
 use poolkeeper_source::Span;
 
 use super::context::ClusterContext;
 use super::lookup::Lookup;
-use super::schema::{ROUTE, ROUTE_TABLE, SUBNET_ROUTES};
+use super::schema::{ROUTE, ROUTE_TABLE, SUBNET_NAT, SUBNET_ROUTES};
 use crate::resources::{Item, Resource};
 
 pub(super) const USER_ROUTING: &str = "userDefinedRouting";
+pub(super) const USER_NAT: &str = "userAssignedNATGateway";
 const DEFAULT_PREFIX: &str = "0.0.0.0/0";
 
 pub(super) fn faults(context: &ClusterContext) -> Vec<RouteFault> {
     let outbound = context.network_profile("outbound_type");
-    let Some(outbound) = outbound.item().filter(|_| outbound.is(USER_ROUTING) == Some(true)) else {
+    let is_routed = outbound.is(USER_ROUTING) == Some(true);
+    let Some(outbound) =
+        outbound.item().filter(|_| is_routed || outbound.is(USER_NAT) == Some(true))
+    else {
         return Vec::new();
     };
     let outbound_type = outbound.span;
+    let lack = |subnet| match is_routed {
+        true => RouteFault::NoTable { outbound_type, subnet },
+        false => RouteFault::NoGateway { outbound_type, subnet },
+    };
     let mut default_pools = context.pools.iter().filter(|pool| pool.is_default);
     if let Some(pool) = default_pools.find(|pool| pool.at("vnet_subnet_id").is_absent()) {
-        return vec![RouteFault::NoTable { outbound_type, subnet: pool.body.span }];
+        return vec![lack(pool.body.span)];
     }
-    let subnets = context.node_subnets().into_iter();
-    subnets.filter_map(|subnet| fault(context, subnet, outbound_type)).collect()
+    let association = if is_routed { SUBNET_ROUTES } else { SUBNET_NAT };
+    let fault = |subnet| match lacks(association, subnet, context) {
+        true => Some(lack(subnet.body.span)),
+        false => route_fault(context.lookup, subnet, outbound_type).filter(|_| is_routed),
+    };
+    context.node_subnets().into_iter().filter_map(fault).collect()
 }
 
-fn fault(context: &ClusterContext, subnet: &Resource, outbound_type: Span) -> Option<RouteFault> {
-    let lookup = context.lookup;
-    let associations = lookup.children(SUBNET_ROUTES, subnet);
-    if associations.found.is_empty() {
-        // A cluster or a subnet that exists has had its table from somewhere.
-        let exists = context.is_live() || subnet.is_data;
-        let is_missing = associations.is_whole && !exists && !lookup.has_raw("/subnets");
-        return is_missing
-            .then_some(RouteFault::NoTable { outbound_type, subnet: subnet.body.span });
-    }
+fn lacks(association: &'static str, subnet: &Resource, context: &ClusterContext) -> bool {
+    let associations = context.lookup.children(association, subnet);
+    // A cluster or a subnet that exists has had its way out from somewhere.
+    let exists = context.is_live() || subnet.is_data;
+    associations.found.is_empty()
+        && associations.is_whole
+        && !exists
+        && !context.lookup.has_raw("/subnets")
+}
+
+fn route_fault(lookup: &Lookup, subnet: &Resource, outbound_type: Span) -> Option<RouteFault> {
     let table = table_of(subnet, lookup)?;
     if let Some(route) = default_route(table, lookup) {
         let next_hop = route.at("next_hop_type").string().given()?.clone();

@@ -237,3 +237,47 @@ fn subnets_of_a_network_that_is_declared_elsewhere_are_neighbours() {
     finds("network/ranges-overlap error", &[elsewhere, ("#TOP", &other("hub"))]);
     is_clean(&[elsewhere, ("#TOP", &other("apart"))]);
 }
+
+#[test]
+fn the_dns_address_must_be_a_free_one_of_the_service_range() {
+    let with = |address| format!(r#"service_cidr = "10.2.0.0/16"; dns_service_ip = "{address}""#);
+    is_clean(&[("#PROFILE", &with("10.2.0.10"))]);
+    for address in ["10.0.0.10", "10.2.0.1"] {
+        finds("scale/request-invalid error", &[("#PROFILE", &with(address))]);
+    }
+}
+
+#[test]
+fn the_users_own_nat_gateway_must_serve_the_subnet() {
+    let outbound = ("#PROFILE", r#"outbound_type = "userAssignedNATGateway""#);
+    let association = |subnet| {
+        format!(
+            r#"resource "azurerm_subnet_nat_gateway_association" "a" {{ subnet_id = {subnet} }}"#
+        )
+    };
+    finds("network/no-egress warning", &[outbound]);
+    is_clean(&[outbound, ("#TOP", &association("azurerm_subnet.nodes.id"))]);
+    is_clean(&[outbound, ("#TOP", &association("var.unknown"))]);
+}
+
+#[test]
+fn each_node_needs_its_outbound_ports() {
+    let with = |ports: u32, more: &str, expected| {
+        let profile =
+            format!("load_balancer_profile {{ outbound_ports_allocated = {ports}; {more} }}");
+        let prefix = r#"resource "azurerm_public_ip_prefix" "a" { prefix_length = 31 }"#;
+        finds(expected, &[("#PROFILE", &profile), ("#TOP", prefix)]);
+    };
+    with(0, "", "");
+    with(8000, "", "");
+    with(12800, "", "network/outbound-ports-exhausted warning");
+    with(16000, "", "network/outbound-ports-exhausted error");
+    with(16000, "managed_outbound_ip_count = 2", "");
+    with(16000, "outbound_ip_address_ids = var.unknown", "");
+    with(16000, "outbound_ip_prefix_ids = [azurerm_public_ip_prefix.a.id]", "");
+    with(
+        32000,
+        "outbound_ip_prefix_ids = [azurerm_public_ip_prefix.a.id]",
+        "network/outbound-ports-exhausted error",
+    );
+}

@@ -118,3 +118,29 @@ fn a_default_pool_that_cannot_be_worked_out_is_not_checked() {
         &[("default_node_pool {", "unused {"), ("#CLUSTER", dynamic)],
     );
 }
+
+#[test]
+fn spot_pools_and_windows_pools_have_limits_of_their_own() {
+    const INVALID: &str = "scale/request-invalid error";
+    let (spot, windows) = (("#POOL", r#"priority = "Spot""#), ("#POOL", r#"os_type = "Windows""#));
+    let (surge, system) =
+        (("#POOL", r#"upgrade_settings { max_surge = "1" }"#), ("#POOL", r#"mode = "System""#));
+    let long = (r#"= "web""#, r#"= "windows""#);
+    let kubenet = (r#""azure""#, r#""kubenet""#);
+    for (kind, setting) in
+        [(spot, surge), (spot, system), (windows, system), (windows, long), (windows, kubenet)]
+    {
+        finds(INVALID, &[kind, setting]);
+        is_clean(&[kind]);
+        is_clean(&[setting]);
+    }
+}
+
+#[test]
+fn a_malformed_value_is_an_error_and_a_pipelines_token_is_not() {
+    const INVALID: &str = "scale/request-invalid error";
+    finds(INVALID, &[("= 3", r#"= "three""#)]);
+    is_clean(&[("= 3", r#"= "__COUNT__""#)]);
+    finds(INVALID, &[("10.40.0.0/24", "10.40.0.0/33")]);
+    is_clean(&[("10.40.0.0/24", "__CIDR__")]);
+}

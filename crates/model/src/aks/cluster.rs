@@ -1,7 +1,11 @@
+use std::net::Ipv4Addr;
+
 use ipnet::Ipv4Net;
 
 use super::identity::{Credentials, FederatedSubject, MissingRole, Registry, is_opted_in};
-use super::network::{DefaultRange, EgressDenial, RouteFault, UnlinkedZone, Unlisted};
+use super::network::{
+    DefaultRange, EgressDenial, OutboundPorts, RouteFault, UnlinkedZone, Unlisted,
+};
 use crate::k8s::{Image, Workload};
 use crate::{Given, Platform, Setting};
 
@@ -12,6 +16,11 @@ pub struct Cluster {
     /// The written pod and Service ranges, which are not subnets.
     pub virtual_ranges: Vec<Given<Ipv4Net>>,
     pub default_ranges: Vec<DefaultRange>,
+    pub service_range: Option<Given<Ipv4Net>>,
+    pub dns_address: Setting<Ipv4Addr>,
+    /// The values that must be IPv4 ranges, and are malformed.
+    pub not_ranges: Vec<Given<()>>,
+    pub outbound_ports: Option<OutboundPorts>,
     pub route_faults: Vec<RouteFault>,
     pub egress_denials: Vec<EgressDenial>,
     pub unlisted_addresses: Vec<Unlisted>,
@@ -62,7 +71,9 @@ impl Cluster {
             (Some(false), ..) if !has_client_id => Credentials::NotAsked,
             (None, ..) => Credentials::Unknown,
             (Some(true), Some(false), _) => Credentials::NoWebhook,
-            (.., Some(false)) => Credentials::NoSubject,
+            (.., Some(false)) if self.subjects.iter().any(|own| own.resembles(workload)) => {
+                Credentials::NoSubject
+            }
             (Some(true), Some(true), Some(true)) => Credentials::Own,
             _ => Credentials::Unknown,
         }

@@ -70,7 +70,7 @@ impl Machine {
         }
     }
 
-    /// The most GiB that the cache or the temporary disk offers to an ephemeral OS disk.
+    /// The most GiB that the cache or a local disk offers to an ephemeral OS disk.
     pub fn ephemeral_gib(&self) -> Option<i64> {
         let (cpus, features) = (self.number, self.features.as_str());
         match (self.family.as_str(), self.generation) {
@@ -80,6 +80,8 @@ impl Machine {
             ("d" | "e", 4) if features == "as" => Some(cpus * 25),
             ("d" | "e", 4) if features == "s" || features.is_empty() => Some(0),
             ("d" | "e", 5..=7) | ("f", 6 | 7) if !features.contains('d') => Some(0),
+            // Larger sizes have several NVMe disks.
+            ("d" | "e", 6) if cpus <= 8 => Some(cpus * 55),
             ("b", 2) => Some(0),
             ("f", 2) if cpus <= 64 => Some(cpus * 16),
             ("ds", 2) if (1..=5).contains(&cpus) => Some(43 << (cpus - 1)),
@@ -108,7 +110,8 @@ mod tests {
             ("Standard_D8s_v3", Some(200)),
             ("Standard_D4as_v4", Some(100)),
             ("Standard_DS3_v2", Some(172)),
-            ("Standard_D4ds_v6", None),
+            ("Standard_D4ds_v6", Some(220)),
+            ("Standard_D32ds_v6", None),
             ("Standard_D4as_v7", Some(0)),
             ("Standard_F4as_v6", Some(0)),
             ("Standard_DC4as_v5", None),

@@ -11,7 +11,9 @@ pub use identity::{
     Credentials, FederatedSubject, MissingRole, OPT_IN_LABEL, Registry, is_opted_in,
 };
 pub use machine::Machine;
-pub use network::{DefaultRange, EgressDenial, NetworkMode, RouteFault, UnlinkedZone, Unlisted};
+pub use network::{
+    DefaultRange, EgressDenial, NetworkMode, OutboundPorts, RouteFault, UnlinkedZone, Unlisted,
+};
 pub use pool::{Pool, SPOT_KEY, Scaling};
 
 /// What a finding says of a setting that AKS does not accept.

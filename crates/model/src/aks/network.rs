@@ -33,11 +33,22 @@ pub struct DefaultRange {
     pub neighbours: Vec<Given<Ipv4Net>>,
 }
 
-/// Why `userDefinedRouting` does not work for a node subnet.
+/// The load balancer's ports, where each node gets a fixed number of them.
+#[derive(Debug)]
+pub struct OutboundPorts {
+    pub per_node: Given<u16>,
+    pub addresses: i64,
+    /// The most nodes that get their ports.
+    pub nodes: i64,
+}
+
+/// Why a node subnet lacks the way out that `outbound_type` leaves to the user.
 #[derive(Debug)]
 pub enum RouteFault {
     /// `subnet` is the cluster's default pool if that names no subnet.
     NoTable { outbound_type: Span, subnet: Span },
+    /// `subnet` is as for `NoTable`.
+    NoGateway { outbound_type: Span, subnet: Span },
     /// The table has no default route, and takes none from a gateway.
     NoDefaultRoute { outbound_type: Span, table: Span },
     /// The default route goes to neither an appliance nor a gateway.

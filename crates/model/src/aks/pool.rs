@@ -1,7 +1,7 @@
 use super::machine::Machine;
 use super::network::NetworkMode;
-use crate::Setting;
 use crate::k8s::Release;
+use crate::{Given, Setting};
 
 /// AKS sets this key on spot nodes, as a label and as a taint.
 pub const SPOT_KEY: &str = "kubernetes.azure.com/scalesetpriority";
@@ -12,6 +12,8 @@ pub struct Pool {
     pub is_default: bool,
     /// The pool is known only from a module's call, so the provider's arguments cannot be edited.
     pub is_from_module: bool,
+    /// The name that AKS knows the pool by.
+    pub name: Setting<String>,
     pub is_system: Setting<bool>,
     pub is_spot: Setting<bool>,
     pub is_windows: Setting<bool>,
@@ -27,6 +29,8 @@ pub struct Pool {
     /// The identity that the nodes pull images as.
     pub identity: Setting<String>,
     pub scaling: Scaling,
+    /// The arguments that must be numbers, and hold words.
+    pub not_numbers: Vec<Given<&'static str>>,
 }
 
 /// A pool's counts as they are written. Each is a total over its zones.

@@ -64,6 +64,14 @@ resource "azurerm_kubernetes_cluster" "main" {
     pod_cidrs           = var.net_profile_pod_cidrs
     service_cidr        = var.net_profile_service_cidr
     service_cidrs       = var.net_profile_service_cidrs
+    dns_service_ip      = var.net_profile_dns_service_ip
+
+    load_balancer_profile {
+      outbound_ports_allocated  = var.load_balancer_profile_enabled == true ? var.load_balancer_profile_outbound_ports_allocated : null
+      managed_outbound_ip_count = var.load_balancer_profile_managed_outbound_ip_count
+      outbound_ip_address_ids   = var.load_balancer_profile_outbound_ip_address_ids
+      outbound_ip_prefix_ids    = var.load_balancer_profile_outbound_ip_prefix_ids
+    }
   }
 
   api_server_access_profile {

@@ -16,12 +16,13 @@ pub(super) fn each_cluster<'a, F: IntoIterator<Item = Finding>>(
 }
 
 /// Leaves out the pools that exist as they are, since AKS has accepted those.
-pub(super) fn each_requested_pool(
-    inventory: &Inventory,
-    rule: impl Fn(&Pool, &aks::Pool) -> Option<Finding>,
+pub(super) fn each_requested_pool<'a, F: IntoIterator<Item = Finding>>(
+    inventory: &'a Inventory,
+    rule: impl Fn(&'a Pool, &'a aks::Pool) -> F,
 ) -> Vec<Finding> {
     each::each_pool(inventory, |pool, _| {
-        rule(pool, pool.aks().filter(|_| pool.input_kind != InputKind::Live)?)
+        let requested = pool.aks().filter(|_| pool.input_kind != InputKind::Live);
+        requested.map(|aks| rule(pool, aks)).into_iter().flatten()
     })
 }
 

@@ -4,6 +4,7 @@ mod each;
 mod identity;
 mod network;
 mod node;
+mod request;
 mod scale;
 
 use super::table::Table;
@@ -17,6 +18,7 @@ pub(super) const RULES: Table = &[
     ("network/api-dns-failure", network::api_dns_failure),
     ("network/api-unreachable", network::api_unreachable),
     ("network/no-egress", network::no_egress),
+    ("network/outbound-ports-exhausted", network::outbound_ports_exhausted),
     ("network/ranges-overlap", network::ranges_overlap),
     ("network/reserved-range", network::reserved_range),
     ("node/disk-type-unsupported", node::disk_type_unsupported),
@@ -24,4 +26,6 @@ pub(super) const RULES: Table = &[
     ("pull/role-missing", identity::role_missing),
     ("runtime/removed-in-version", node::image_too_new),
     ("scale/bounds-invalid", scale::bounds_invalid),
+    ("scale/request-invalid", request::of_clusters),
+    ("scale/request-invalid", request::of_pools),
 ];

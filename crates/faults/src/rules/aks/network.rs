@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 use poolkeeper_model::aks::{REFUSED, RouteFault};
-use poolkeeper_model::pools::{Cluster, InputKind, overlap};
+use poolkeeper_model::pools::{Cluster, InputKind, Scale, overlap};
 use poolkeeper_model::{Finding, Inventory, Label, Severity};
 
 use super::each::each_cluster;
@@ -56,10 +56,13 @@ pub(super) fn reserved_range(inventory: &Inventory) -> Vec<Finding> {
 pub(super) fn no_egress(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |cluster, aks| {
         aks.route_faults.iter().map(|fault| {
-            route_finding(cluster, fault).cure(
-                "Give the node subnet a route table whose route for 0.0.0.0/0 goes to a firewall \
-                (`VirtualAppliance`) or a gateway, or choose another `outbound_type`.",
-            )
+            let need = match fault {
+                RouteFault::NoGateway { .. } => "a NAT gateway",
+                _ => "a route table whose route for 0.0.0.0/0 goes to a firewall (`VirtualAppliance`) \
+                    or a gateway",
+            };
+            route_finding(cluster, fault)
+                .cure(format!("Give the node subnet {need}, or choose another `outbound_type`."))
         })
     })
 }
@@ -74,6 +77,14 @@ fn route_finding(cluster: &Cluster, fault: &RouteFault) -> Finding {
                 a table is associated elsewhere.";
             Finding::new(Severity::Warning, message, routing(outbound_type), why)
                 .see([Label::new(*subnet, "no route table serves these nodes")])
+        }
+        RouteFault::NoGateway { outbound_type, subnet } => {
+            let message = format!("a node subnet of {name} has no NAT gateway");
+            let place = Label::new(*outbound_type, "the nodes depend on your own gateway");
+            let why = "AKS refuses the nodes with SubnetNotAssociatedWithNATGateway, unless a \
+                gateway is associated elsewhere.";
+            Finding::new(Severity::Warning, message, place, why)
+                .see([Label::new(*subnet, "no gateway serves these nodes")])
         }
         RouteFault::NoDefaultRoute { outbound_type, table } => {
             let message = format!("the route table of {name} has no default route");
@@ -91,6 +102,31 @@ fn route_finding(cluster: &Cluster, fault: &RouteFault) -> Finding {
                 .see([routing(outbound_type)])
         }
     }
+}
+
+pub(super) fn outbound_ports_exhausted(inventory: &Inventory) -> Vec<Finding> {
+    each_cluster(inventory, |cluster, aks| {
+        let ports = aks.outbound_ports.as_ref()?;
+        let at = |scale| cluster.pools.iter().map(|pool| pool.nodes_at(scale)).sum::<i64>();
+        let surge = cluster.pools.iter().map(|pool| pool.size.surge.nodes).max().unwrap_or(0);
+        let needs = [
+            (at(Scale::Min), "starts with", cluster.input_kind != InputKind::Live),
+            (at(Scale::Max), "may grow to", false),
+            (at(Scale::Min) + surge, "is upgraded with", false),
+        ];
+        let (nodes, verb, is_certain) =
+            needs.into_iter().find(|&(nodes, ..)| nodes > ports.nodes)?;
+        let message = format!(
+            "{} {verb} {nodes} nodes, and has outbound ports for {}",
+            cluster.name, ports.nodes
+        );
+        let label = format!(
+            "each node takes {} of {} × 64000 ports",
+            ports.per_node.value, ports.addresses
+        );
+        let why = "AKS refuses the nodes past that with InvalidLoadBalancerProfileAllocatedOutboundPorts.";
+        Some(Finding::at(Severity::error_if(is_certain), message, (&ports.per_node, label), why))
+    })
 }
 
 pub(super) fn egress_denied(inventory: &Inventory) -> Vec<Finding> {
