@@ -25,7 +25,6 @@ mod schema;
 mod security_groups;
 mod size;
 
-
 use crate::reader::{DescriptionReader, Reader, TerraformReader};
 
 pub(crate) const READER: Reader = Reader {

@@ -84,6 +84,7 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>) -> aks::Pool {
         }),
         identity: context.map_or(Setting::Unknown(None), kubelet_identity),
         scaling: size::scaling(spec),
+        not_numbers: literals::not_numbers(spec),
         version: spec
             .at("orchestrator_version")
             .release()

@@ -4,7 +4,7 @@ use poolkeeper_model::k8s::Taint;
 use poolkeeper_model::{Entries, Given, Setting};
 use poolkeeper_source::{Entry, Node, Span};
 
-use super::fields::{first_of, scalar, text};
+use super::fields::{first_of, is_hidden, scalar, text};
 use crate::objects::{Fields, Object};
 
 pub(super) struct Registration {
@@ -13,7 +13,7 @@ pub(super) struct Registration {
     pub external_cloud_provider: Option<Span>,
 }
 
-/// `template` is `None` if it is not in the input, or may be patched.
+/// `template` is `None` if it is not in the input, or an extension patches it.
 pub(super) fn registration(template: Option<&Object>) -> Registration {
     let Some(template) = template.filter(|own| own.kind.starts_with("KubeadmConfig")) else {
         let (labels, taints) = (Setting::Unknown(None), Setting::Unknown(None));
@@ -21,15 +21,22 @@ pub(super) fn registration(template: Option<&Object>) -> Registration {
     };
     let spec = first_of(&template.root, &["spec.template.spec", "spec"]);
     let section = spec.and_then(|spec| spec.node.at("joinConfiguration.nodeRegistration"));
-    let flag = |name| text(section.and_then(|section| flag(section, name)));
+    let hides = |key| {
+        let path = format!("spec.template.spec.joinConfiguration.nodeRegistration.{key}");
+        is_hidden(&template.root, &path)
+    };
+    let flag = |name| match text(section.and_then(|section| flag(section, name))) {
+        Setting::Omitted if hides("kubeletExtraArgs") => Setting::Unknown(None),
+        setting => setting,
+    };
     let provider = flag("cloud-provider");
     Registration {
         labels: labels(flag("node-labels")),
-        taints: match flag("register-with-taints").span() {
-            Some(span) => Setting::Unknown(Some(span)),
-            None => {
+        taints: match flag("register-with-taints") {
+            Setting::Omitted if !hides("taints") => {
                 section.and_then(|own| first_of(own, &["taints"])).map_or(Setting::Omitted, taints)
             }
+            other => Setting::Unknown(other.span()),
         },
         external_cloud_provider: provider
             .span()

@@ -4,6 +4,7 @@ use poolkeeper_model::cluster_api::Kind;
 use poolkeeper_source::{Entry, Node, Span};
 
 use super::fields::first_of;
+use crate::cluster_api::cluster_class::{self, Instance, Worker};
 use crate::object_index::Index;
 use crate::objects::{Fields, Object};
 use crate::resources::only;
@@ -27,8 +28,8 @@ pub(super) struct Declaration<'a> {
     pub infrastructure: Option<&'a Node>,
     /// The maps of annotations, of which an earlier one overrides a later one.
     pub annotations: Vec<&'a Node>,
-    /// The pool's ClusterClass is not in the input, or patches its templates.
-    pub may_be_patched: bool,
+    /// The ClusterClass that patches the pool's templates, and what it takes its variables from.
+    pub instance: Option<Instance<'a>>,
     /// The pool's ClusterClass, which may add annotations, is not in the input.
     pub lacks_class: bool,
 }
@@ -64,44 +65,34 @@ pub(super) fn of_object(object: &Object) -> Option<Declaration<'_>> {
         bootstrap: root.at("spec.template.spec.bootstrap.configRef"),
         infrastructure: root.at("spec.template.spec.infrastructureRef"),
         annotations: Vec::from_iter(root.at("metadata.annotations")),
-        may_be_patched: false,
+        instance: None,
         lacks_class: false,
     })
 }
 
 pub(super) fn of_topology<'a>(cluster: &'a Object, index: &Index<'a>) -> Vec<Declaration<'a>> {
-    let Some(topology) = cluster.root.at("spec.topology") else { return Vec::new() };
-    let name = first_of(topology, &["class", "classRef.name"]).and_then(|name| name.node.as_str());
-    let classes = index.find_in_any_namespace("ClusterClass", name.unwrap_or_default(), cluster);
-    let class = only(classes.into_iter()).map(|at| &index.objects[at]);
-    let groups = [(Kind::Deployment, "machineDeployments"), (Kind::MachinePool, "machinePools")];
-    let pools = groups.into_iter().flat_map(|(kind, group)| {
-        let offered =
-            class.map_or(&[][..], |class| class.root.list(&format!("spec.workers.{group}")));
-        topology.list(&format!("workers.{group}")).iter().map(move |pool| {
-            let offer = offered.iter().find(|offer| offer.text("class") == pool.text("class"));
-            let part = |paths: &[&str]| Some(&first_of(offer?, paths)?.node);
-            let inherited = part(&["template.metadata.annotations", "metadata.annotations"]);
-            Declaration {
-                kind,
-                name: format!("pool {} of Cluster {}", pool.text("name"), cluster.name()),
-                short_name: pool.text("name"),
-                span: pool.entry("name").map_or(cluster.span(), Entry::span),
-                object: cluster,
-                holder: class.unwrap_or(cluster),
-                version: first_of(topology, &["version"]),
-                replicas: first_of(pool, &["replicas"]),
-                bootstrap: part(&["template.bootstrap.ref", "bootstrap.templateRef"]),
-                infrastructure: part(&[
-                    "template.infrastructure.ref",
-                    "infrastructure.templateRef",
-                ]),
-                annotations: pool.at("metadata.annotations").into_iter().chain(inherited).collect(),
-                may_be_patched: class
-                    .is_none_or(|class| !class.root.list("spec.patches").is_empty()),
-                lacks_class: offer.is_none(),
-            }
-        })
-    });
-    pools.collect()
+    let class = only(cluster_class::classes(cluster, index).into_iter());
+    let pool = |worker: Worker<'a>| {
+        let offer = class.and_then(|class| worker.offer(class));
+        let inherited = offer.and_then(|offer| {
+            first_of(offer, &["template.metadata.annotations", "metadata.annotations"])
+        });
+        let annotations = worker.entry.at("metadata.annotations").into_iter();
+        Declaration {
+            kind: if worker.is_machine_pool { Kind::MachinePool } else { Kind::Deployment },
+            name: worker.name(cluster),
+            short_name: worker.entry.text("name"),
+            span: worker.span(cluster),
+            object: cluster,
+            holder: class.unwrap_or(cluster),
+            version: first_of(&cluster.root, &["spec.topology.version"]),
+            replicas: first_of(worker.entry, &["replicas"]),
+            bootstrap: class.and_then(|class| worker.bootstrap(class)),
+            infrastructure: class.and_then(|class| worker.infrastructure(class)),
+            annotations: annotations.chain(inherited.map(|entry| &entry.node)).collect(),
+            instance: class.map(|class| Instance { cluster, class, worker: Some(worker) }),
+            lacks_class: offer.is_none(),
+        }
+    };
+    cluster_class::workers(cluster).map(pool).collect()
 }

@@ -4,6 +4,7 @@ use poolkeeper_model::k8s::Release;
 use poolkeeper_model::{Given, Setting};
 use poolkeeper_source::{Entry, Node, Value};
 
+use crate::cluster_api::cluster_class::is_unknown;
 use crate::objects::Fields;
 use crate::setup::has_placeholder;
 
@@ -12,6 +13,15 @@ pub(super) fn first_of<'a>(node: &'a Node, paths: &[&str]) -> Option<&'a Entry> 
     paths
         .iter()
         .find_map(|path| node.entry_at(path).filter(|entry| entry.node.value != Value::Null))
+}
+
+/// Whether a patch has put something unknown on the way to a path, or among the items there.
+pub(super) fn is_hidden(node: &Node, path: &str) -> bool {
+    let steps = path.split('.').scan(node, |node, key| {
+        *node = node.get(key)?;
+        Some(*node)
+    });
+    steps.chain([node]).any(|node| is_unknown(node) || node.items().iter().any(is_unknown))
 }
 
 pub(super) fn scalar(node: &Node) -> Option<String> {

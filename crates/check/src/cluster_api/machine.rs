@@ -3,7 +3,8 @@
 use poolkeeper_model::cluster_api::Machine;
 use poolkeeper_model::{Given, Setting};
 
-use super::fields::{first_of, text};
+use super::fields::{first_of, is_hidden, text};
+use crate::cluster_api::cluster_class::is_unknown;
 use crate::objects::{Fields, Object};
 
 /// Where a machine's settings are, in a machine template and in the providers' machine pools.
@@ -27,10 +28,13 @@ const SUBNETS: &[&str] = &["subnet.id", "subnetName", "subnet"];
 const SPOT_OPTIONS: &[&str] = &["spotMarketOptions", "spotVMOptions"];
 const SPOT_CHOICES: &[&str] = &["marketType", "provisioningModel", "capacityType", "preemptible"];
 
-/// `template` is `None` if it is not in the input, or may be patched.
+/// `template` is `None` if it is not in the input, or an extension patches it.
 pub(super) fn read(template: Option<&Object>) -> Machine {
     let spec = template.and_then(|template| first_of(&template.root, SPECS)).map(|spec| &spec.node);
-    let setting = |paths| spec.map_or(Setting::Unknown(None), |spec| text(first_of(spec, paths)));
+    let setting = |paths: &[&str]| {
+        let shown = spec.filter(|spec| paths.iter().all(|path| !is_hidden(spec, path)));
+        shown.map_or(Setting::Unknown(None), |spec| text(first_of(spec, paths)))
+    };
     let options = spec.and_then(|spec| first_of(spec, SPOT_OPTIONS));
     let choice = setting(SPOT_CHOICES)
         .and_then(|choice| Some(choice == "true" || choice.eq_ignore_ascii_case("spot")));
@@ -45,6 +49,7 @@ pub(super) fn read(template: Option<&Object>) -> Machine {
         identity: setting(IDENTITIES),
         subnet: setting(SUBNETS),
         is_spot: match options {
+            Some(options) if is_unknown(&options.node) => Setting::Unknown(Some(options.span())),
             Some(options) => {
                 Setting::Given(Given { value: true, span: options.span(), origin: None })
             }

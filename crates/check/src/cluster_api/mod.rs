@@ -5,10 +5,12 @@
 mod add_ons;
 mod bootstrap;
 mod cluster;
+pub(crate) mod cluster_class;
 mod declarations;
 mod fields;
 mod machine;
 mod pool;
+mod refusals;
 mod templates;
 
 use crate::objects::{Fields, Object};

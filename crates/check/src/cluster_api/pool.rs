@@ -1,5 +1,7 @@
 //! One pool, joined to its templates.
 
+use std::borrow::Cow;
+
 use poolkeeper_model::cluster_api::{self, MAX_SIZE, MIN_SIZE};
 use poolkeeper_model::k8s::{LabelValues, NodeLabels, NodeTemplate, Release};
 use poolkeeper_model::pools::{InputKind, NodeCount, Pool, PoolDetails, PoolKind, Size, Surge};
@@ -8,8 +10,9 @@ use poolkeeper_model::{Platform, PlatformProfile, Setting};
 use super::bootstrap::{self, Registration};
 use super::declarations::Declaration;
 use super::fields::{number, release, scalar};
-use super::machine;
 use super::templates::Templates;
+use super::{machine, refusals};
+use crate::cluster_api::cluster_class::patched;
 
 const SKIP_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
@@ -29,11 +32,15 @@ pub(super) fn read<'a>(
 ) -> Pool {
     let references = [declared.bootstrap, declared.infrastructure];
     let [bootstrap_template, machine_template] = references.map(|reference| {
-        templates.find(reference?, declared.holder).filter(|_| !declared.may_be_patched)
+        let template = templates.find(reference?, declared.holder)?;
+        match declared.instance {
+            Some(instance) => patched(template, instance).map(Cow::Owned),
+            None => Some(Cow::Borrowed(template)),
+        }
     });
     let [bootstrap, infrastructure] =
         references.map(|reference| templates.reference(reference?, declared.holder));
-    let registration = bootstrap::registration(bootstrap_template);
+    let registration = bootstrap::registration(bootstrap_template.as_deref());
     let node = node_template(&registration);
     let [min_size, max_size] = [MIN_SIZE, MAX_SIZE].map(|key| {
         let own = number(declared.annotation(key));
@@ -43,6 +50,8 @@ pub(super) fn read<'a>(
         kind: declared.kind,
         version: release(declared.version),
         control_plane_version,
+        missing_cluster: templates.missing_cluster(declared.object),
+        refusals: refusals::of(declared),
         bootstrap,
         infrastructure,
         skips_kubeadm_check: declared.annotation(SKIP_CHECKS).is_some_and(|checks| {
@@ -54,7 +63,7 @@ pub(super) fn read<'a>(
         min_size,
         max_size,
         labels: registration.labels,
-        machine: machine::read(machine_template),
+        machine: machine::read(machine_template.as_deref()),
     };
     Pool {
         name: declared.name.clone(),

@@ -21,6 +21,9 @@ pub struct Pool {
     pub kind: Kind,
     pub version: Setting<Release>,
     pub control_plane_version: Setting<Release>,
+    /// The pool's Cluster, if the input lacks it and the pool's file has one that no pool names.
+    pub missing_cluster: Option<Reference>,
+    pub refusals: Vec<Refusal>,
     pub bootstrap: Option<Reference>,
     pub infrastructure: Option<Reference>,
     /// The pool's annotation turns off the check that holds it to the control plane's minor version.
@@ -43,13 +46,24 @@ pub enum Kind {
     MachinePool,
 }
 
-/// A pool's reference to a template.
+/// Why the management cluster does not accept a pool's object.
+#[derive(Debug)]
+pub enum Refusal {
+    /// The field's name and what it must be, at its value.
+    WrongType(Given<(&'static str, &'static str)>),
+    /// The key of a label that the selector asks for, and the template lacks.
+    UnselectedLabel(Given<String>),
+}
+
+/// A pool's reference to a template or a Cluster.
 #[derive(Debug)]
 pub struct Reference {
     pub kind: String,
     pub name: Given<String>,
     /// Some templates of this kind in the input, if it has any and none of them can be the one.
     pub others: Vec<Span>,
+    /// The name of the one template of this kind that nothing refers to, if there is just one.
+    pub meant: Option<String>,
 }
 
 /// What the provider's template says of the machines, in that provider's words.

@@ -93,8 +93,7 @@ spec:
         run(JSON, &[("t.yaml", template(OLD_FLAG, "")), ("c.yaml", objects)]).findings()
     };
     assert_eq!(with(""), [REMOVED]);
-    let removal = "{definitions: [{jsonPatches: [{op: remove, path: /a/nodeRegistration/b}]}]}";
-    assert_eq!(with(removal), ["kubelet/flag-removed note"]);
+    assert_eq!(with("{external: {generatePatchesExtension: a}}"), ["kubelet/flag-removed note"]);
 }
 
 #[test]

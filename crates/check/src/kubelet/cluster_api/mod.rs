@@ -3,12 +3,14 @@
 mod template;
 mod users;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use poolkeeper_kubelet::{Target, Version};
+use poolkeeper_kubelet::Target;
 use poolkeeper_model::Unchecked;
 use poolkeeper_source::FileId;
 
+use crate::cluster_api::cluster_class;
 use crate::object_index::Index;
 use crate::objects::{Fields, Object};
 use crate::reading::Reading;
@@ -41,7 +43,7 @@ impl ClusterApi {
         let index = Index::of(&self.0, &reading.sources);
         let mut unused_files =
             HashSet::from_iter(self.0.iter().map(|object| object.root.span.file));
-        let mut users_of = HashMap::<usize, BTreeMap<Option<Version>, User>>::new();
+        let mut users_of = HashMap::<usize, Vec<User>>::new();
         for user in self.0.iter().flat_map(|object| users::of(object, &index)) {
             unused_files.remove(&user.span.file);
             unused_files.remove(&user.holder.root.span.file);
@@ -51,8 +53,7 @@ impl ClusterApi {
                 reading.inventory.unchecked.push(unchecked(&user));
             }
             for at in templates {
-                let version = target.version.or(user.version);
-                users_of.entry(at).or_default().entry(version).or_insert(user.clone());
+                users_of.entry(at).or_default().push(user.clone());
             }
         }
 
@@ -67,34 +68,86 @@ impl ClusterApi {
             }
         }
 
-        for class in self.0.iter().filter(|class| users::flag_patches(class).next().is_some()) {
-            let (place, name) = (reading.place(class.span()), class.name());
-            let spot = format!(
-                "{place}: the flags that the patches of ClusterClass {name} set were not checked"
-            );
-            reading.blind_spots.push(spot);
-        }
+        let used =
+            HashSet::<_>::from_iter(users_of.values().flatten().map(|user| user.holder.span()));
+        let unused = self.0.iter().filter(|class| !used.contains(&class.span()));
+        unused.filter(|class| patches_flags(class)).for_each(|class| note_patches(class, reading));
 
         let mut builders = Vec::new();
         for (at, object) in self.0.iter().enumerate().filter(|(_, object)| template::is_one(object))
         {
             unused_files.remove(&object.root.span.file);
-            let own = object.root.text("spec.version");
             let users = users_of.remove(&at).unwrap_or_default();
-            for (span, layers) in template::kubelets(object, reading) {
-                let builder = || SetupBuilder::new(object.name(), span, layers.clone());
-                if users.is_empty() {
-                    let (version, may_be_partial) = (own.parse().ok(), own.is_empty());
-                    builders.push(SetupBuilder { version, may_be_partial, ..builder() });
-                }
-                builders.extend(users.values().map(|user| SetupBuilder {
-                    version: user.version,
-                    version_source: user.version_source(),
-                    ..builder()
-                }));
-            }
+            builders.extend(of_template(object, &users, target, reading));
         }
         (builders, unused_files)
+    }
+}
+
+/// Gives builders for each version at which a template is used, and each form that patches give it.
+fn of_template(
+    object: &Object,
+    users: &[User],
+    target: Target,
+    reading: &mut Reading,
+) -> Vec<SetupBuilder> {
+    let mut forms = BTreeMap::new();
+    for user in users {
+        let patched = user.instance.map(|instance| cluster_class::patched(object, instance));
+        // An extension may take a flag off for just the versions that lack it.
+        let is_extended = matches!(patched, Some(None));
+        let form = patched.flatten().map_or(Cow::Borrowed(object), Cow::Owned);
+        if is_extended || template::has_unknown_flags(&form) {
+            note_patches(user.holder, reading);
+        }
+        let version = user.version.filter(|_| !is_extended);
+        let of_version: &mut BTreeMap<_, _> = forms.entry(target.version.or(version)).or_default();
+        of_version.entry(template::fingerprint(&form)).or_insert((form, version, user));
+    }
+    let mut builders = Vec::new();
+    let mut add = |form: &Object, name: &str, complete: &dyn Fn(SetupBuilder) -> SetupBuilder| {
+        builders.extend(
+            template::kubelets(form, reading)
+                .into_iter()
+                .map(|(span, layers)| complete(SetupBuilder::new(name, span, layers))),
+        );
+    };
+    if users.is_empty() {
+        let own = object.root.text("spec.version");
+        let (version, may_be_partial) = (own.parse().ok(), own.is_empty());
+        add(object, object.name(), &|builder| SetupBuilder { version, may_be_partial, ..builder });
+    }
+    for of_version in forms.values() {
+        for &(ref form, version, user) in of_version.values() {
+            let name = match of_version.len() {
+                1 => object.name().to_owned(),
+                _ => format!("{} for {}", object.name(), user.name),
+            };
+            let source = || version.and(user.version_source());
+            add(form, &name, &|builder| SetupBuilder {
+                version,
+                version_source: source(),
+                ..builder
+            });
+        }
+    }
+    builders
+}
+
+/// Whether the object is a ClusterClass whose patches touch how a node registers.
+fn patches_flags(class: &Object) -> bool {
+    let patches = class.root.list("spec.patches").iter();
+    let definitions = patches.flat_map(|patch| patch.list("definitions"));
+    let mut operations = definitions.flat_map(|definition| definition.list("jsonPatches"));
+    operations.any(|operation| operation.text("path").contains("/nodeRegistration"))
+}
+
+fn note_patches(class: &Object, reading: &mut Reading) {
+    let (place, name) = (reading.place(class.span()), class.name());
+    let spot =
+        format!("{place}: some flags that the patches of ClusterClass {name} set were not checked");
+    if !reading.blind_spots.contains(&spot) {
+        reading.blind_spots.push(spot);
     }
 }
 

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use poolkeeper_kubelet::{Document, Layers, Main, Tree};
-use poolkeeper_source::{Node, Span, Value};
+use poolkeeper_source::{Entry, Node, Span, Value};
 
+use crate::cluster_api::cluster_class::{UNKNOWN, has_unknown, is_unknown};
 use crate::kubelet::{kubeadm, recognise};
 use crate::objects::{self, Fields, Object};
 use crate::reading::Reading;
@@ -24,15 +25,39 @@ pub(super) fn is_one(object: &Object) -> bool {
         && KINDS.iter().any(|(kind, _)| object.kind == *kind)
 }
 
+fn spec(object: &Object) -> Option<&Node> {
+    let (_, path) = KINDS.iter().find(|(kind, _)| object.kind == *kind)?;
+    object.root.at(path)
+}
+
+/// How the first machine registers, and how those that join do.
+pub(super) fn phases(object: &Object) -> impl Iterator<Item = &Entry> {
+    let names = ["initConfiguration", "joinConfiguration"].into_iter();
+    names.filter_map(|name| spec(object)?.entry(name))
+}
+
+/// Whether the template's patches leave some of its flags unknown.
+pub(super) fn has_unknown_flags(object: &Object) -> bool {
+    phases(object).any(|phase| {
+        let registration = phase.node.get("nodeRegistration").unwrap_or(&phase.node);
+        is_unknown(registration) || registration.get("kubeletExtraArgs").is_some_and(has_unknown)
+    })
+}
+
+/// Two forms of one template give the same kubelets if this text is the same.
+pub(super) fn fingerprint(object: &Object) -> String {
+    let files = spec(object).map_or(&[][..], |spec| spec.list("files")).iter();
+    let files = files.filter(|file| is_unknown(file) || file.text("path").contains("kubelet"));
+    let parts = phases(object).map(|phase| &phase.node).chain(files);
+    format!("{:?}", Vec::from_iter(parts))
+}
+
 /// The layers for the first machine and for those that join. A template that mentions neither gives
 /// one set.
 pub(super) fn kubelets(object: &Object, reading: &mut Reading) -> Vec<(Span, Layers)> {
     let nothing = Node { value: Value::Null, span: object.span() };
-    let path = KINDS.iter().find(|(kind, _)| object.kind == *kind).map(|&(_, path)| path);
-    let spec = path.and_then(|path| object.root.at(path)).unwrap_or(&nothing);
-    let phases = ["initConfiguration", "joinConfiguration"].map(|name| spec.entry(name));
-    let mut phases =
-        Vec::from_iter(phases.into_iter().flatten().map(|phase| (phase.key_span, &phase.node)));
+    let spec = spec(object).unwrap_or(&nothing);
+    let mut phases = Vec::from_iter(phases(object).map(|phase| (phase.key_span, &phase.node)));
     if phases.is_empty() {
         phases.push((object.span(), &nothing));
     }
@@ -42,7 +67,8 @@ pub(super) fn kubelets(object: &Object, reading: &mut Reading) -> Vec<(Span, Lay
 /// Cluster API cannot hand kubeadm a KubeletConfiguration, so the main file is kubeadm's own with
 /// the template's patches, unless the template changes it in a way that we cannot follow.
 fn layers(spec: &Node, phase: &Node, span: Span, reading: &mut Reading) -> Layers {
-    let flags = kubeadm::flags(phase, span);
+    let mut flags = kubeadm::flags(phase, span);
+    flags.retain(|flag| !flag.text.contains(UNKNOWN));
     let folder = Some(phase.text("patches.directory")).filter(|folder| !folder.is_empty());
     let is_patch = |file: &&Node| {
         let path = Path::new(file.text("path"));
@@ -57,7 +83,11 @@ fn layers(spec: &Node, phase: &Node, span: Span, reading: &mut Reading) -> Layer
         spec.list("files").iter().flat_map(|file| [file.text("path"), file.text("content")]);
     let mut texts = commands.into_iter().flatten().filter_map(Node::as_str).chain(scripts);
     let may_patch = folder.is_some() && patches.is_empty();
+    let is_hidden = |file: &Node| is_unknown(file.get("path").unwrap_or(file));
     let is_changed = patches.iter().any(Option::is_none)
+        || [Some(spec), Some(phase), spec.get("files")].into_iter().flatten().any(is_unknown)
+        || phase.get("patches").is_some_and(has_unknown)
+        || spec.list("files").iter().any(is_hidden)
         || flags.iter().any(|flag| flag.is_flag("--config") || flag.is_flag("--config-dir"))
         || texts.any(|text| text.contains(MAIN_FILE) || may_patch && text.contains(PATCH_NAME));
 
@@ -76,7 +106,8 @@ fn layers(spec: &Node, phase: &Node, span: Span, reading: &mut Reading) -> Layer
 /// `None` if the patch is kept elsewhere, is encoded, does not parse, or is a JSON patch.
 fn merge_patch(file: &Node, reading: &mut Reading) -> Option<Vec<Document>> {
     let is_plain = file.text("encoding").is_empty() && !file.text("path").contains("+json.");
-    let content = file.entry("content").filter(|_| is_plain)?;
+    let content =
+        file.entry("content").filter(|own| is_plain && own.node.as_str() != Some(UNKNOWN))?;
     let id = reading.sources.add_nested(content.key_span, content.node.as_str()?);
     let (objects, None) = objects::parse(&reading.sources[id]) else { return None };
     let maps = objects.iter().filter(|object| !object.root.entries().is_empty());

@@ -1,14 +1,14 @@
 //! The objects that make machines from a bootstrap template, and say at which version.
 
 use poolkeeper_kubelet::Version;
-use poolkeeper_source::{Entry, Node, Span};
+use poolkeeper_source::{Entry, Node, Span, Value};
 
+use crate::cluster_api::cluster_class::{self, Instance};
 use crate::object_index::Index;
 use crate::objects::{Fields, Object};
 
-/// Where a ClusterClass names a template, in v1beta1 and in v1beta2.
+/// Where a ClusterClass names its control plane's template, in v1beta1 and in v1beta2.
 const CONTROL_PLANE_REFS: [&str; 2] = ["spec.controlPlane.ref", "spec.controlPlane.templateRef"];
-const WORKER_REFS: [&str; 2] = ["template.bootstrap.ref", "bootstrap.templateRef"];
 
 #[derive(Clone)]
 pub(super) struct User<'a> {
@@ -19,6 +19,8 @@ pub(super) struct User<'a> {
     pub is_pool: bool,
     /// The object that holds the reference.
     pub holder: &'a Object,
+    /// The ClusterClass that patches the template, and what it takes its variables from.
+    pub instance: Option<Instance<'a>>,
     /// The kind and the name of the template. Both are empty if the user has none.
     pub kind: &'a str,
     pub template: &'a str,
@@ -35,6 +37,7 @@ impl<'a> User<'a> {
             span: object.span(),
             is_pool: true,
             holder: object,
+            instance: None,
             kind: reference.map_or("", |reference| reference.text("kind")),
             template: reference.map_or("", |reference| reference.text("name")),
             version: version.and_then(|version| version.node.as_str()?.parse().ok()),
@@ -65,6 +68,10 @@ pub(super) fn of<'a>(object: &'a Object, index: &Index<'a>) -> Vec<User<'a>> {
     let machine = object.root.at(machine).filter(|machine| machine.get("bootstrap").is_some());
     let user = |machine: &'a Node| User {
         is_pool,
+        why_unknown: machine
+            .get("bootstrap")
+            .filter(|own| own.value == Value::Null)
+            .map(|_| "its `bootstrap` is empty".to_owned()),
         ..User::new(object, machine.at("bootstrap.configRef"), machine.entry("version"))
     };
     Vec::from_iter(machine.map(user))
@@ -72,51 +79,33 @@ pub(super) fn of<'a>(object: &'a Object, index: &Index<'a>) -> Vec<User<'a>> {
 
 /// A Cluster takes its templates from a ClusterClass, and gives all of them one version.
 fn of_topology<'a>(cluster: &'a Object, index: &Index<'a>) -> Vec<User<'a>> {
-    let Some(topology) = cluster.root.at("spec.topology") else { return Vec::new() };
-    let Some(name) = first_of(topology, &["class", "classRef.name"]).and_then(Node::as_str) else {
-        return Vec::new();
-    };
-    let classes = index.find_in_any_namespace("ClusterClass", name, cluster);
+    let Some(name) = cluster_class::class_name(cluster) else { return Vec::new() };
+    let classes = cluster_class::classes(cluster, index);
     if classes.is_empty() {
         let why_unknown = Some(format!("ClusterClass {name} is not in the input"));
         return vec![User { why_unknown, ..User::new(cluster, None, None) }];
     }
     let several = (classes.len() > 1).then(|| format!("several ClusterClasses are called {name}"));
+    let version = cluster.root.entry_at("spec.topology.version");
     let mut users = Vec::new();
-    for class in classes.into_iter().map(|at| &index.objects[at]) {
-        let version = topology.entry("version").filter(|_| !may_drop_flags(class));
-        let user = |reference| User { holder: class, ..User::new(cluster, reference, version) };
-        users.push(User { is_pool: false, ..user(first_of(&class.root, &CONTROL_PLANE_REFS)) });
-        for group in ["workers.machineDeployments", "workers.machinePools"] {
-            let offered = class.root.list(&format!("spec.{group}"));
-            for pool in topology.list(group) {
-                let chosen = offered.iter().find(|offer| offer.text("class") == pool.text("class"));
-                let missing = || format!("ClusterClass {name} has no class {}", pool.text("class"));
-                users.push(User {
-                    why_unknown: several.clone().or(chosen.is_none().then(missing)),
-                    name: format!("pool {} of Cluster {}", pool.text("name"), cluster.name()),
-                    span: pool.entry("name").map_or(cluster.span(), Entry::span),
-                    ..user(chosen.and_then(|chosen| first_of(chosen, &WORKER_REFS)))
-                });
-            }
+    for class in classes {
+        let user = |reference, worker| User {
+            holder: class,
+            instance: Some(Instance { cluster, class, worker }),
+            ..User::new(cluster, reference, version)
+        };
+        let control_plane = CONTROL_PLANE_REFS.iter().find_map(|path| class.root.at(path));
+        users.push(User { is_pool: false, ..user(control_plane, None) });
+        for worker in cluster_class::workers(cluster) {
+            let missing =
+                || format!("ClusterClass {name} has no class {}", worker.entry.text("class"));
+            users.push(User {
+                why_unknown: several.clone().or(worker.offer(class).is_none().then(missing)),
+                name: worker.name(cluster),
+                span: worker.span(cluster),
+                ..user(worker.bootstrap(class), Some(worker))
+            });
         }
     }
     users
-}
-
-/// The operations of a ClusterClass's patches that touch how a node registers.
-pub(super) fn flag_patches(class: &Object) -> impl Iterator<Item = &Node> {
-    let patches = class.root.list("spec.patches").iter();
-    let definitions = patches.flat_map(|patch| patch.list("definitions"));
-    let operations = definitions.flat_map(|definition| definition.list("jsonPatches"));
-    operations.filter(|operation| operation.text("path").contains("/nodeRegistration"))
-}
-
-/// Patches are not applied, and one may take a flag off for just the versions that lack it.
-fn may_drop_flags(class: &Object) -> bool {
-    flag_patches(class).any(|operation| operation.text("op") != "add")
-}
-
-fn first_of<'a>(node: &'a Node, paths: &[&str]) -> Option<&'a Node> {
-    paths.iter().find_map(|path| node.at(path))
 }

@@ -11,5 +11,6 @@ pub(super) const RULES: Table = &[
     ("join/cloud-provider-uninitialized", join::cloud_provider_uninitialized),
     ("rollout/version-skew", rollout::version_skew),
     ("scale/bounds-invalid", scale::bounds_invalid),
+    ("scale/request-invalid", scale::request_invalid),
     ("scale/template-missing", scale::template_missing),
 ];

@@ -1,28 +1,29 @@
 //! Pools that cannot make machines, or that the autoscaler passes over.
 
-use poolkeeper_model::cluster_api::{MAX_SIZE, MIN_SIZE};
+use poolkeeper_model::cluster_api::{MAX_SIZE, MIN_SIZE, Refusal};
 use poolkeeper_model::{Finding, Inventory, Label, Severity};
 
 use super::each::each_pool;
 
 pub(super) fn template_missing(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, details| {
-        let references = details.bootstrap.iter().chain(&details.infrastructure);
+        let references =
+            details.bootstrap.iter().chain(&details.infrastructure).chain(&details.missing_cluster);
         references.filter(|reference| !reference.others.is_empty()).map(|reference| {
             let (kind, name) = (&reference.kind, &reference.name);
             let message =
                 format!("{} refers to {kind} {}, which is not in the input", pool.name, name.value);
-            let why = "No Machine is made, unless the management cluster still has that template.";
+            let why = "No Machine is made, unless the management cluster has that object.";
             let others =
                 reference.others.iter().map(|&span| Label::new(span, format!("another {kind}")));
             Finding::at(
                 Severity::Warning,
                 message,
-                (name, "no template of this name in this namespace"),
+                (name, "nothing of this name in this namespace"),
                 why,
             )
             .see(others)
-            .cure("Make the reference and the template agree in name and namespace.")
+            .cure("Make the reference and its object agree in name and namespace.")
         })
     })
 }
@@ -52,5 +53,32 @@ pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
                 .see(max.labels(format!("at most {}", max.value)))
                 .cure("Make the minimum no larger than the maximum."),
         )
+    })
+}
+
+pub(super) fn request_invalid(inventory: &Inventory) -> Vec<Finding> {
+    each_pool(inventory, |pool, details| {
+        details.refusals.iter().map(|refusal| match refusal {
+            Refusal::WrongType(field) => {
+                let (name, wanted) = field.value;
+                let message = format!("`{name}` of {} has the wrong type", pool.name);
+                let why = "The management cluster refuses the object.";
+                Finding::at(Severity::Error, message, (field, format!("must be {wanted}")), why)
+                    .cure(format!("Write {wanted}."))
+            }
+            Refusal::UnselectedLabel(key) => {
+                let message =
+                    format!("the selector of {} does not match its own Machines", pool.name);
+                let why =
+                    "The management cluster refuses the object, unless a patch adds the label.";
+                Finding::at(
+                    Severity::Warning,
+                    message,
+                    (key, "the template does not have this"),
+                    why,
+                )
+                .cure(format!("Give {} the same value in `template.metadata.labels`.", key.value))
+            }
+        })
     })
 }

@@ -1,68 +1,6 @@
-//! Cluster API's rules for pools. Those for its kubelets are tested with the command line.
+use crate::harness::finds;
 
-use poolkeeper_check::Options;
-use tempfile::TempDir;
-
-/// A healthy cluster in v1beta2. Each `#NAME` marks a place to add to.
-const BASE: &str = "
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: Cluster
-metadata: {name: shop, namespace: fleet, labels: {tier: prod}}
-spec:
-  controlPlaneRef: {kind: KubeadmControlPlane, name: control}
----
-apiVersion: controlplane.cluster.x-k8s.io/v1beta2
-kind: KubeadmControlPlane
-metadata: {name: control, namespace: fleet}
-spec: {version: v1.34.2}
----
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: MachineDeployment
-metadata:
-  name: web
-  namespace: fleet
-  annotations:
-    #ANNOTATIONS
-spec:
-  clusterName: shop
-  template:
-    metadata: {labels: {node-role.kubernetes.io/web: ''}}
-    spec:
-      version: v1.34.5
-      bootstrap: {configRef: {kind: KubeadmConfigTemplate, name: join}}
-      infrastructureRef: {kind: AWSMachineTemplate, name: large}
----
-apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
-kind: KubeadmConfigTemplate
-metadata: {name: join, namespace: fleet}
-spec:
-  template:
-    spec:
-      joinConfiguration:
-        nodeRegistration:
-          kubeletExtraArgs: [{name: cloud-provider, value: external}]
----
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
-kind: AWSMachineTemplate
-metadata: {namespace: fleet, name: large}
-#TOP
-";
 const SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group";
-
-#[track_caller]
-fn finds(expected: &str, changes: &[(&str, &str)]) {
-    let text = changes.iter().fold(BASE.to_owned(), |text, (place, change)| {
-        assert!(text.contains(place), "{place}");
-        text.replacen(place, change, 1)
-    });
-    let folder = TempDir::new().expect("a temporary folder");
-    std::fs::write(folder.path().join("cluster.yaml"), text).expect("a file");
-    let report = poolkeeper_check::run(&[folder.path().into()], &Options::default());
-    assert_eq!(report.reading.failed, []);
-    let each = report.findings.iter();
-    let each = each.map(|found| format!("{} {:?}", found.fault.id, found.finding.severity));
-    assert_eq!(Vec::from_iter(each).join(", ").to_lowercase(), expected, "{changes:?}");
-}
 
 #[test]
 fn a_deployment_must_have_the_control_planes_minor_version() {
@@ -77,7 +15,6 @@ fn a_deployment_must_have_the_control_planes_minor_version() {
     finds("", &[behind, ("MachineDeployment", "MachinePool")]);
     finds("rollout/version-skew warning", &[("v1.34.5", "v1.30.0"), skips]);
     finds("", &[ahead, ("v1.34.2", "'${VERSION}'")]);
-    finds("", &[ahead, ("clusterName: shop", "clusterName: other")]);
 }
 
 #[test]
@@ -162,4 +99,37 @@ fn add_ons_must_hold_a_cloud_controller_manager() {
     let flag = "[{name: cloud-provider, value: external}]";
     finds("", &[("#TOP", &cilium), (flag, "[]")]);
     finds(UNINITIALIZED, &[("#TOP", &cilium), (flag, "{cloud-provider: external}")]);
+}
+
+#[test]
+fn a_clusters_name_is_doubted_only_beside_a_cluster_with_no_pool() {
+    let (other, ahead) = (("clusterName: shop", "clusterName: other"), ("v1.34.5", "v1.35.0"));
+    finds("scale/template-missing warning", &[other, ahead]);
+    finds("", &[("clusterName: shop", "clusterName: '${NAME}'")]);
+    let second = "---\napiVersion: cluster.x-k8s.io/v1beta2\nkind: MachineDeployment\nspec: {clusterName: shop, \
+        template: {spec: {bootstrap: {configRef: {kind: KubeadmConfigTemplate, name: join}}}}}";
+    finds("", &[other, ahead, ("#TOP", second)]);
+}
+
+#[test]
+fn what_the_management_cluster_refuses_is_found() {
+    let with = |field: &str, expected| {
+        finds(expected, &[("clusterName: shop", &format!("clusterName: shop\n  {field}"))])
+    };
+    for replicas in ["two", "'2'"] {
+        with(&format!("replicas: {replicas}"), "scale/request-invalid error");
+    }
+    for replicas in ["2", "${COUNT}", "WORKER_COUNT"] {
+        with(&format!("replicas: {replicas}"), "");
+    }
+    finds("scale/request-invalid error", &[("v1.34.5", "1.34")]);
+    with("selector: {matchLabels: {pool: web}}", "scale/request-invalid warning");
+    with(
+        "selector: {matchLabels: {node-role.kubernetes.io/web: a}}",
+        "scale/request-invalid warning",
+    );
+    with(
+        "selector: {matchLabels: {node-role.kubernetes.io/web: '', cluster.x-k8s.io/cluster-name: shop}}",
+        "",
+    );
 }

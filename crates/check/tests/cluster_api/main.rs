@@ -1,0 +1,5 @@
+//! Cluster API's rules and their fixes. Those for its kubelets are also tested with the command line.
+
+mod classes;
+mod harness;
+mod pools;
