@@ -10,7 +10,7 @@ use crate::cluster_inputs::{self, ClusterInputs};
 use crate::content::{Content, NOTHING_KNOWN, Unusable};
 use crate::kubelet::{self, GivenLayers};
 use crate::node_settings::{self, NodeSettings};
-use crate::policy::{CONFIG_NAME, Config};
+use crate::policy::{CONFIG_NAME, Config, absolute};
 use crate::reading::Reading;
 use crate::terraform::{self, Variable, Workspace};
 use crate::{objects, unchecked};
@@ -46,6 +46,8 @@ enum Outcome {
     Supporting,
     /// Whether the file's module holds anything shows only once every module is loaded.
     InModule(PathBuf),
+    /// Whether a file of values is part of an environment shows only once every module is loaded.
+    Values,
     Skipped(String),
     Failed(String),
 }
@@ -88,7 +90,8 @@ pub(crate) fn read(paths: &[PathBuf], options: &Options, drafts: &Drafts) -> Rea
 /// Evaluates what was gathered, and accounts for each file of each path.
 fn finish(loader: Loader, paths: &[PathBuf], outcomes: Vec<Vec<(PathBuf, Outcome)>>) -> Reading {
     let Loader { options, drafts, mut reading, workspace, settings, cluster_inputs } = loader;
-    let verdicts = workspace.evaluate(&options.variables, drafts, &mut reading);
+    let verdicts = workspace.evaluate(&options.variables, &options.config, drafts, &mut reading);
+    reading.named = paths.iter().map(|path| absolute(path)).collect();
     let unused = settings.finish(&mut reading);
     cluster_inputs.finish(options.kubelet, &mut reading);
     let has_workloads = reading.inventories().any(|inventory| !inventory.workloads.is_empty());
@@ -101,6 +104,9 @@ fn finish(loader: Loader, paths: &[PathBuf], outcomes: Vec<Vec<(PathBuf, Outcome
                 Outcome::Gathered(id) if unused.contains_key(&id) => {
                     Outcome::Skipped(unused[&id].to_owned())
                 }
+                Outcome::Values => verdicts
+                    .why_unused(&file)
+                    .map_or(Outcome::InModule(file.clone()), Outcome::Skipped),
                 other => other,
             };
             match outcome {
@@ -108,6 +114,7 @@ fn finish(loader: Loader, paths: &[PathBuf], outcomes: Vec<Vec<(PathBuf, Outcome
                     reading.read.insert(file);
                     is_accounted_for = true;
                 }
+                Outcome::Values => {}
                 Outcome::Supporting => {
                     reading.read.insert(file);
                     is_accounted_for |= has_workloads;
@@ -212,11 +219,12 @@ impl<'a> Loader<'a> {
                 self.workspace.add_folder_of(&input.path, &mut self.reading),
             ));
         }
-        if let Some(reason) = self.workspace.add_var_file(&input.path) {
-            return Ok(Outcome::Skipped(reason.to_owned()));
+        if self.workspace.add_var_file(&input.path) {
+            return Ok(Outcome::Values);
         }
         if terraform::is_unit(&input.path) {
-            self.workspace.add_unit(input, &mut self.reading)?;
+            input.probe()?;
+            self.workspace.add_unit(&input.path);
             return Ok(Outcome::InModule(input.path.clone()));
         }
         let is_among = |extensions: &[&str]| {
@@ -270,10 +278,8 @@ impl<'a> Loader<'a> {
             if FileRole::of(&sibling.path).is_none() {
                 self.workspace.add_var_file(&sibling.path);
             }
-            if terraform::is_unit(&sibling.path)
-                && let Err(error) = self.workspace.add_unit(sibling, &mut self.reading)
-            {
-                self.reading.failed.push(Unread::new(&sibling.path, error));
+            if terraform::is_unit(&sibling.path) {
+                self.workspace.add_unit(&sibling.path);
             }
         }
     }

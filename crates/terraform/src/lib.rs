@@ -21,7 +21,9 @@ mod value;
 
 pub use gap::{Cause, Gap, MissingModule};
 pub use limit::Limit;
-pub use load::{FileRole, FindStandIn, Inputs, StandIn, Workspace, only_major, variables_set_in};
+pub use load::{
+    Configuration, FileRole, FindStandIn, Inputs, StandIn, VarFile, Workspace, only_major,
+};
 pub use outline::{Argument, Outline, Section};
 pub use resource::{Attribute, Block, Mode, Resource, Sensitive};
 pub use root::Root;

@@ -9,7 +9,9 @@ use poolkeeper_source::{FileId, Span};
 
 use crate::eval::Evaluator;
 use crate::load::{Kind, ModuleCall};
-use crate::{Block, Gap, Inputs, Mode, Resource, ResourceId, Sensitive, Value, Workspace};
+use crate::{
+    Block, Configuration, Gap, Inputs, Mode, Resource, ResourceId, Sensitive, Value, Workspace,
+};
 
 /// A root module with all that it calls. Each resource is evaluated once, when first asked for.
 pub struct Root<'w> {
@@ -20,20 +22,22 @@ pub struct Root<'w> {
 }
 
 impl Workspace {
-    /// The modules that no other calls, and those that have a backend or values of their own. A
-    /// called module is otherwise judged with its callers' values, not its defaults.
+    /// Each of [`Workspace::configurations`], with the same inputs.
     pub fn roots<'w>(&'w self, inputs: &'w Inputs) -> impl Iterator<Item = Root<'w>> {
-        self.root_calls().map(move |(folder, call, tree)| Root {
-            folder,
-            call,
-            stand_in_files: &self.stand_in_files,
-            evaluator: RefCell::new(Evaluator::new(call, inputs, tree)),
-        })
+        self.configurations(std::iter::empty()).into_iter().map(|each| self.root(each, inputs))
+    }
+
+    /// Nothing is parsed again, however many inputs a configuration is evaluated with.
+    pub fn root<'w>(&'w self, configuration: &'w Configuration, inputs: &'w Inputs) -> Root<'w> {
+        let Configuration { folder, call, source } = configuration;
+        let mut evaluator = Evaluator::new(call, inputs, self.tree(configuration));
+        evaluator.source = *source;
+        Root { folder, call, stand_in_files: &self.stand_in_files, evaluator: evaluator.into() }
     }
 }
 
 impl<'w> Root<'w> {
-    /// The root module's folder, as [`crate::Workspace::add_folder`] returned it.
+    /// See [`Configuration::folder`].
     pub fn folder(&self) -> &'w Path {
         self.folder
     }
@@ -65,24 +69,21 @@ impl<'w> Root<'w> {
         self.evaluator.borrow_mut().unread_calls()
     }
 
-    pub fn declares_variable(&self, name: &str) -> bool {
-        self.call.module.get(Kind::Variable, "", name).is_some()
+    /// The files of this module and of those that it calls, each with whether it was downloaded.
+    pub fn files(&self) -> impl Iterator<Item = (FileId, bool)> + use<'w> {
+        let calls = self.call.all().into_iter().filter(|call| !call.is_stand_in);
+        calls.flat_map(|call| call.module.files.iter().map(|file| (file.2, call.is_downloaded)))
     }
 
-    /// The names of the root module's own variables.
-    pub fn variables(&self) -> impl Iterator<Item = &'w str> + use<'w> {
-        self.call.module.all(Kind::Variable, "").map(|(name, _)| &**name)
+    /// Whether no file of this module, or of one that it calls, was lost.
+    pub fn is_parsed(&self) -> bool {
+        !self.call.any(&|call| call.module.is_partial || !call.module.errors.is_empty())
     }
 
-    /// Says that an input which is not applied may set this variable, so that its default does not
-    /// count. Call it before anything is evaluated.
-    pub fn ignore_default(&self, name: &str) {
-        self.evaluator.borrow_mut().may_be_set.insert(name.to_owned());
-    }
-
-    /// Whether anything that has been evaluated so far depends on this variable.
-    pub fn has_used_variable(&self, name: &str) -> bool {
-        self.evaluator.borrow().has_used_variable(name)
+    /// The variables that have been used so far and that an input which is not applied may set, each
+    /// after the place of that input.
+    pub fn unapplied(&self) -> Vec<(Span, String)> {
+        self.evaluator.borrow().unapplied.iter().cloned().collect()
     }
 
     /// Every instance of the managed resources of a type, in all modules.

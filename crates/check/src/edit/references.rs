@@ -36,7 +36,9 @@ fn declarations(
     let mut declared = BTreeMap::<_, BTreeSet<_>>::new();
     for &id in &context.reading.terraform_files {
         let path = &context.reading.sources[id].path;
-        if path.parent() != file.path.parent() || path.to_string_lossy().contains(".tfvars") {
+        let holds_values =
+            path.to_string_lossy().contains(".tfvars") || path.extension() == Some("hcl".as_ref());
+        if path.parent() != file.path.parent() || holds_values {
             continue;
         }
         for block in &context.outline(id)?.blocks {

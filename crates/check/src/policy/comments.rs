@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use poolkeeper_model::Finding;
-use poolkeeper_source::{FileId, SourceFile, Sources};
+use poolkeeper_source::{FileId, SourceFile, Sources, Span};
 
 use super::fault_id;
 use super::scope::{self, code_of};
@@ -26,18 +25,18 @@ struct Comment {
 }
 
 impl Comments {
-    /// The reason in a comment that covers any place that the finding points at.
+    /// The reason in a comment that covers any of a finding's places.
     pub fn ignore_reason(
         &mut self,
         id: &str,
-        finding: &Finding,
+        mut places: impl Iterator<Item = Span>,
         sources: &Sources,
     ) -> Option<String> {
-        std::iter::once(&finding.place).chain(&finding.related).find_map(|label| {
-            let file = &sources[label.span.file];
+        places.find_map(|place| {
+            let file = &sources[place.file];
             let comments =
                 self.files.entry(file.id).or_insert_with(|| read(file, &mut self.warnings));
-            let line = file.position(label.span.start).line;
+            let line = file.position(place.start).line;
             let applies = |comment: &&Comment| {
                 comment.lines.contains(&line) && comment.ids.iter().any(|listed| listed == id)
             };

@@ -28,8 +28,17 @@ pub struct Config {
     pub var_files: Vec<PathBuf>,
     /// Folders of the user's own fault files.
     pub faults: Vec<PathBuf>,
+    pub(crate) environments: Vec<ListedEnvironment>,
     excluded: PathPatterns,
     ignores: Vec<Ignore>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ListedEnvironment {
+    pub name: String,
+    /// Without a root module, the environment is for those that its last file fits.
+    pub root: Option<PathBuf>,
+    pub var_files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
@@ -83,7 +92,8 @@ impl Config {
             (error.span().map_or(0, |span| span.start), error.message().to_owned())
         })?;
         let folder = path.parent().unwrap_or(path);
-        let in_folder = |names: Strings| names.0.iter().map(|name| folder.join(name)).collect();
+        let in_folder =
+            |names: Strings| Vec::from_iter(names.0.iter().map(|name| folder.join(name)));
         let patterns = |key, globs| {
             parse_value(key, globs, |globs: Strings| PathPatterns::new(folder, &globs.0))
                 .map(Option::unwrap_or_default)
@@ -99,6 +109,19 @@ impl Config {
                 parse_value("kubelet-version", check.kubelet_version, |text| text.parse())?;
             config.var_files = in_folder(check.var_files);
             config.excluded = patterns("exclude", check.exclude)?;
+            for schema::Environment { name, root, var_files } in check.environment {
+                if root.is_none() && var_files.0.is_empty() {
+                    let why = "[[check.environment]] needs `var-files` or `root`";
+                    return Err((name.span().start, why.into()));
+                }
+                let root = parse_value("root", root, |root| {
+                    Some(folder.join(root))
+                        .filter(|root| root.is_dir())
+                        .ok_or("there is no such folder")
+                })?;
+                let (name, var_files) = (name.into_inner(), in_folder(var_files));
+                config.environments.push(ListedEnvironment { name, root, var_files });
+            }
             for schema::Ignore { id, paths, reason } in check.ignore {
                 fault_id::validate(id.get_ref())
                     .map_err(|why| (id.span().start, format!("`id`: {why}")))?;

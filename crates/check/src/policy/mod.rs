@@ -8,5 +8,6 @@ mod schema;
 mod scope;
 
 pub(crate) use comments::Comments;
+pub(crate) use config::ListedEnvironment;
 pub use config::{CONFIG_NAME, Config};
 pub(crate) use paths::absolute;

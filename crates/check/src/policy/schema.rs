@@ -19,11 +19,22 @@ pub(super) struct File {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub(super) struct Check {
+    #[serde(deserialize_with = "one_or_many")]
+    pub environment: Vec<Environment>,
     pub exclude: Option<Spanned<Strings>>,
     pub fail_on: Option<Spanned<String>>,
     #[serde(deserialize_with = "one_or_many")]
     pub ignore: Vec<Ignore>,
     pub kubelet_version: Option<Spanned<String>>,
+    pub var_files: Strings,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct Environment {
+    pub name: Spanned<String>,
+    pub root: Option<Spanned<String>>,
+    #[serde(default)]
     pub var_files: Strings,
 }
 

@@ -1,6 +1,7 @@
 //! What the readers have made of the input.
 
 mod calls;
+mod environment;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use poolkeeper_source::{FileId, Sources, Span, Unread};
 use crate::resources::ResourceGraph;
 use crate::secrets::Secrets;
 pub(crate) use calls::Calls;
+pub use environment::Environment;
 
 /// What was read, and what was not.
 #[derive(Debug, Default)]
@@ -23,6 +25,8 @@ pub struct Reading {
     /// The files of every Terraform module, including their files of values.
     pub(crate) terraform_files: BTreeSet<FileId>,
     pub(crate) held: Vec<HeldGraph>,
+    /// The absolute paths that the user named.
+    pub(crate) named: Vec<PathBuf>,
     /// The files whose content was used.
     pub read: BTreeSet<PathBuf>,
     /// Files in a folder that hold nothing to check.
@@ -44,11 +48,15 @@ pub(crate) struct HeldGraph {
     pub folder: PathBuf,
 }
 
-/// One root module. Its rules run apart from the others', as its `terraform apply` does.
+/// One root module in one environment. Its rules run apart from the others', as its `terraform apply` does.
 #[derive(Debug)]
 pub struct RootModule {
-    /// The module's folder, which is `.` for the working folder.
+    /// The folder of the module or of its Terragrunt unit, which is `.` for the working folder.
     pub folder: PathBuf,
+    /// `None` if the module has no values but its own and the user's.
+    pub environment: Option<Environment>,
+    /// The files of the module and of those that it calls.
+    pub(crate) files: BTreeSet<FileId>,
     /// The folders of the modules that this one calls.
     pub modules: BTreeSet<PathBuf>,
     pub inventory: Inventory,
@@ -63,6 +71,14 @@ pub struct RootModule {
 }
 
 impl RootModule {
+    /// The environment's name, unless it only repeats the folder, as a Terragrunt unit's does.
+    pub fn distinct_environment(&self) -> Option<&str> {
+        self.environment
+            .as_ref()
+            .map(|own| own.name.as_str())
+            .filter(|&name| self.folder.as_os_str() != name)
+    }
+
     /// Whether the module has nothing to do with node pools.
     pub(crate) fn is_empty(&self) -> bool {
         self.inventory.is_empty() && !self.has_held_pools

@@ -3,24 +3,21 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{Level, Renderer};
-use poolkeeper_check::{Reading, Report};
-use poolkeeper_faults::Fault;
-use poolkeeper_model::{Finding, Severity};
+use poolkeeper_check::{Report, ReportedFinding};
+use poolkeeper_model::Severity;
 use poolkeeper_source::printable::safe;
 
 use super::{snippet, summary, text};
 
 pub fn text(report: &Report, is_verbose: bool) -> String {
     let (mut out, has_several_roots) = (String::new(), summary::has_several_roots(report));
-    for group in report.findings.chunk_by(|a, b| a.root == b.root) {
+    let heading = |found: &ReportedFinding| summary::heading(report.root_of(found));
+    for group in report.findings.chunk_by(|a, b| a.root == b.root || heading(a) == heading(b)) {
         if has_several_roots {
-            let root = report.root_of(&group[0]).map(|root| super::path(&root.folder));
-            let heading = root
-                .map_or("Outside Terraform".to_owned(), |folder| format!("Root module {folder}"));
-            out += &format!("{}\n\n", text::paint(text::BOLD, &heading));
+            out += &format!("{}\n\n", text::paint(text::BOLD, &heading(&group[0])));
         }
         for found in group {
-            out += &render_finding(found.fault, &found.finding, &report.reading);
+            out += &render_finding(found, report);
             out += "\n\n";
         }
     }
@@ -49,7 +46,8 @@ pub fn text(report: &Report, is_verbose: bool) -> String {
     out + &summary::total(report)
 }
 
-fn render_finding(fault: &Fault, finding: &Finding, reading: &Reading) -> String {
+fn render_finding(found: &ReportedFinding, report: &Report) -> String {
+    let (ReportedFinding { fault, finding, .. }, reading) = (found, &report.reading);
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -66,6 +64,7 @@ fn render_finding(fault: &Fault, finding: &Finding, reading: &Reading) -> String
         .primary_title(safe(&finding.message))
         .id(fault.id)
         .elements(snippet::of(finding, &reading.sources, &reading.secrets))
+        .elements(summary::environments(report, found).map(|names| footer("in", &names)))
         .element(footer("why", &finding.why))
         .element(footer("cure", fault.cure_for(finding)))
         .elements(fix.map(|fix| footer("fix", &fix)));

@@ -2,6 +2,7 @@
 
 use poolkeeper_check::{Report, ReportedFinding};
 use poolkeeper_model::{Label, Severity};
+use poolkeeper_source::printable::safe;
 use serde_json::json;
 
 use super::location::Location;
@@ -25,6 +26,11 @@ pub fn sarif(report: &Report, errors: &[String]) -> String {
             .filter(|label| label.span != anchor);
         let related = |label: &Label| (Location::of(label.span, sources), label.text.clone());
         let root = report.root_of(found).map(|root| root.folder.to_string_lossy());
+        let mut properties = root.map_or(json!({}), |root| json!({"root": root}));
+        if !found.environments.is_empty() {
+            properties["environments"] =
+                report.environments_of(found).into_iter().map(safe).collect();
+        }
         let result = sarif::Result {
             severity: finding.severity,
             message: format!(
@@ -35,7 +41,7 @@ pub fn sarif(report: &Report, errors: &[String]) -> String {
             ),
             place: Location::of(anchor, sources),
             related: labels.map(related).collect(),
-            properties: root.map_or(json!({}), |root| json!({"root": root})),
+            properties,
         };
         log.add(&rule, result);
     }
@@ -64,8 +70,11 @@ pub fn github(report: &Report) -> String {
     String::from_iter(findings.chain(unchecked)) + &summary::total(report)
 }
 
-/// A line of a shared module may be wrong for one root module only.
+/// A line of a shared module may be wrong for one root module or environment only.
 fn headline(report: &Report, found: &ReportedFinding) -> String {
+    if let Some(environments) = summary::environments(report, found) {
+        return format!("{} ({environments})", found.finding.message);
+    }
     match report.root_of(found).filter(|_| summary::has_several_roots(report)) {
         Some(root) => {
             format!("{} (root module {})", found.finding.message, super::path(&root.folder))

@@ -2,32 +2,69 @@
 
 use std::collections::BTreeSet;
 
-use poolkeeper_check::{Report, ReportedFinding};
+use poolkeeper_check::{Environment, Report, ReportedFinding, RootModule};
 use poolkeeper_model::{Inventory, Severity};
+use poolkeeper_source::abbreviated_list;
 use poolkeeper_source::printable::safe;
 
 use super::text::count;
 use super::{path, severity_name};
+
+/// How many environments a finding names in text. JSON and SARIF's properties have them all.
+const MAX_ENVIRONMENTS: usize = 20;
 
 /// Whether the results come from more than one root module, or from one and other files.
 pub fn has_several_roots(report: &Report) -> bool {
     report.reading.inventories().filter(|inventory| !inventory.is_empty()).count() > 1
 }
 
-/// A line for each root module that holds something to check.
+/// The title above the findings of a root module, or of those that are in none.
+pub fn heading(root: Option<&RootModule>) -> String {
+    match root {
+        Some(root) if root.environment.as_ref().is_some_and(Environment::is_unit) => {
+            format!("Terragrunt unit {}", path(&root.folder))
+        }
+        Some(root) => format!("Root module {}", path(&root.folder)),
+        None => "Outside Terraform".to_owned(),
+    }
+}
+
+/// "environments dev.tfvars, prod.tfvars", if the finding is in any.
+pub fn environments(report: &Report, found: &ReportedFinding) -> Option<String> {
+    let names = report.environments_of(found);
+    let noun = if names.len() == 1 { "environment" } else { "environments" };
+    (!names.is_empty())
+        .then(|| safe(&format!("{noun} {}", abbreviated_list(names, MAX_ENVIRONMENTS))))
+}
+
+/// The findings of each root module. One that environments share counts in each.
+pub fn findings_by_root(report: &Report) -> Vec<Vec<&ReportedFinding>> {
+    let mut all = vec![Vec::new(); report.reading.roots.len()];
+    for found in &report.findings {
+        let others = found.environments.iter().copied().skip(1);
+        found.root.into_iter().chain(others).for_each(|root| all[root].push(found));
+    }
+    all
+}
+
+/// A line for each root module and environment that holds something to check.
 pub fn by_root(report: &Report) -> String {
-    let roots =
-        report.reading.roots.iter().enumerate().filter(|(_, root)| !root.inventory.is_empty());
-    let rows = Vec::from_iter(roots.map(|(index, root)| {
-        let found = found(report.findings.iter().filter(|found| found.root == Some(index)));
-        let checked =
-            checked(&[&root.inventory]).map(|checked| format!(" in {checked}")).unwrap_or_default();
-        let caveat = if root.blind_spots.is_empty() { "" } else { ", and a part went unchecked" };
-        (
-            path(&root.folder),
-            format!("{}{checked}{caveat}", found.as_deref().unwrap_or("no known fault")),
-        )
-    }));
+    let roots = report.reading.roots.iter().zip(findings_by_root(report));
+    let rows =
+        Vec::from_iter(roots.filter(|(root, _)| !root.inventory.is_empty()).map(|(root, own)| {
+            let found = found(own.into_iter());
+            let checked = checked(&[&root.inventory])
+                .map(|checked| format!(" in {checked}"))
+                .unwrap_or_default();
+            let caveat =
+                if root.blind_spots.is_empty() { "" } else { ", and a part went unchecked" };
+            (
+                root.distinct_environment().map_or(path(&root.folder), |name| {
+                    format!("{} with {}", path(&root.folder), safe(name))
+                }),
+                format!("{}{checked}{caveat}", found.as_deref().unwrap_or("no known fault")),
+            )
+        }));
     let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     rows.iter().map(|(name, result)| format!("  {name:width$}  {result}\n")).collect()
 }
@@ -69,9 +106,18 @@ pub fn total(report: &Report) -> String {
     }
     line += &format!(" Read {}", count(reading.read.len(), "file"));
     let called: BTreeSet<_> = reading.roots.iter().flat_map(|root| &root.modules).collect();
-    if reading.roots.len() + called.len() > 1 {
-        let modules =
-            listed([(reading.roots.len(), "root module"), (called.len(), "called module")]);
+    let roots = BTreeSet::from_iter(reading.roots.iter().map(|root| &root.folder)).len();
+    let environments = reading
+        .roots
+        .iter()
+        .filter(|root| root.distinct_environment().is_some() && !root.inventory.is_empty())
+        .count();
+    if roots + called.len() + environments > 1 {
+        let modules = listed([
+            (roots, "root module"),
+            (environments, "environment"),
+            (called.len(), "called module"),
+        ]);
         line += &format!(", with {}", modules.unwrap_or_default());
     }
     line += ".";

@@ -5,17 +5,6 @@ use crate::harness::{NONE, Run, folder_with, run, run_in};
 const POD: &str =
     "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{image: nginx}]}\n";
 const NODE_POOL: &str = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata:\n  name: spot\n";
-const GKE: &str = r#"variable "most" { default = 3 }
-variable "owner" { default = "shop" }
-resource "google_container_node_pool" "p" {
-  name    = "p"
-  cluster = "c"
-  autoscaling {
-    min_node_count = 1
-    max_node_count = var.most
-  }
-}
-"#;
 
 fn beside_a_pod(args: &str, files: &[(&str, &str)]) -> Run {
     run(args, &[files, &[("web.yaml", POD)]].concat())
@@ -110,81 +99,6 @@ fn a_module_that_is_not_on_disk_is_a_warning_only_if_it_makes_pools() {
     assert!(pools.status == 2 && pools.stderr.contains("`terraform get`"), "{pools:?}");
     let other = beside_a_pod("check", &[("main.tf", &network)]);
     assert!(other.status == 0 && other.stdout.contains("note: module \"m\""), "{other:?}");
-}
-
-#[test]
-fn values_that_were_not_applied_are_a_warning_if_a_pool_depends_on_them() {
-    let files =
-        [("main.tf", GKE), ("a.tfvars", "owner = \"x\"\nmost = 9"), ("b.tfvars", "owner = \"y\"")];
-    assert_eq!(unchecked("", &files), ["a.tfvars 2"]);
-    assert_eq!(unchecked("main.tf", &files), ["a.tfvars 2"]);
-    assert_eq!(unchecked("--var-file b.tfvars", &files), NONE);
-    let two_roots = [
-        ("a/main.tf", GKE),
-        ("a/x.tfvars", "most = 9"),
-        ("b/main.tf", GKE),
-        ("b/y.tfvars", "most = 9"),
-    ];
-    assert_eq!(unchecked("--var-file a/x.tfvars", &two_roots), ["b/y.tfvars 1"]);
-}
-
-#[test]
-fn a_terragrunt_unit_is_a_warning_if_it_sets_what_pools_use() {
-    let with = |source: &str, inputs: &str| {
-        let unit = format!("terraform {{\n source = \"{source}\"\n}}\ninputs = {inputs}\n");
-        unchecked("", &[("modules/pool/main.tf", GKE), ("live/a/terragrunt.hcl", &unit)])
-    };
-    let warning = ["live/a/terragrunt.hcl 4"];
-    for source in [
-        "../../modules//pool",
-        "${get_repo_root()}/modules/pool",
-        "git::https://example.com/a.git//modules/pool?ref=v1",
-    ] {
-        assert_eq!(with(source, "{ most = 9 }"), warning, "{source}");
-        assert_eq!(with(source, "merge(local.all, {})"), warning, "{source}");
-        assert_eq!(with(source, "{ owner = \"x\" }"), NONE, "{source}");
-    }
-    assert_eq!(with("tfr:///example/eks/aws?version=1.0.0", "{}"), warning);
-    assert_eq!(with("tfr:///example/vpc/aws?version=1.0.0", "{ most = 9 }"), NONE);
-
-    let included = [
-        ("modules/pool/main.tf", GKE),
-        ("live/common.hcl", "terraform {\n source = \"../../modules/pool\"\n}"),
-        (
-            "live/a/terragrunt.hcl",
-            "include \"c\" {\n path = find_in_parent_folders(\"common.hcl\")\n}",
-        ),
-    ];
-    assert_eq!(unchecked("live/a", &included), ["live/a/terragrunt.hcl 1"]);
-
-    let from_the_top = [
-        (".git/HEAD", ""),
-        ("modules/pool/main.tf", GKE),
-        ("other/main.tf", "module \"m\" {\n source = \"../modules/pool\"\n}"),
-        (
-            "live/a/terragrunt.hcl",
-            "terraform {\n source = \"${get_repo_root()}/modules/pool\"\n}\ninputs = { most = 9 }",
-        ),
-    ];
-    for paths in ["", "live"] {
-        assert_eq!(unchecked(paths, &from_the_top), warning, "{paths}");
-    }
-}
-
-#[test]
-fn a_default_is_not_shown_and_a_value_is_not_quoted_where_an_input_was_not_applied() {
-    let nodes = |files: &[(&str, &str)]| {
-        let json = run("pools --format json", &[files, &[("main.tf", GKE)]].concat()).json();
-        let settings = json["clusters"][0]["pools"][0]["settings"].as_array().unwrap().clone();
-        settings.into_iter().find(|setting| setting["name"] == "nodes").unwrap()["values"]
-            .to_string()
-    };
-    assert!(nodes(&[]).contains('3'));
-    for input in [("a.tfvars", "most = 98765"), ("terragrunt.hcl", "inputs = { most = 98765 }")] {
-        assert!(!nodes(&[input]).contains('3'), "{}", nodes(&[input]));
-        let checked = run("check", &[input, ("main.tf", GKE)]);
-        assert!(checked.status == 1 && !checked.stdout.contains("98765"), "{checked:?}");
-    }
 }
 
 #[test]

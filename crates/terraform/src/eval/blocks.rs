@@ -27,6 +27,8 @@ impl<'w> Evaluator<'w> {
         });
         let mut calls: Vec<Span> =
             callers.map(|caller| self.objects[caller].block.header).collect();
+        // A stand-in that a unit applies has no other place that the user can see.
+        calls.extend(self.source.filter(|_| self.scopes[0].call.is_stand_in));
         calls.reverse();
         let resource = Rc::new(Resource {
             id,

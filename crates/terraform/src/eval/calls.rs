@@ -42,6 +42,13 @@ impl Evaluator<'_> {
     }
 
     fn apply(&mut self, name: &str, values: &[Value], env: &Env, span: Span) -> EvalResult {
+        if let Some(dialect) = self.dialect
+            && let Some(outcome) =
+                dialect.call(name, &Arguments { values, span, tree: &self.tree }, self.depth)
+        {
+            values.iter().chain(&outcome).try_for_each(|value| self.spend_on(value))?;
+            return outcome;
+        }
         match (name, values) {
             ("sensitive", [value]) => Ok(self.sensitive_if(true, value.clone())),
             ("nonsensitive", [value]) if value.is_secret() => {

@@ -3,6 +3,7 @@
 mod blocks;
 mod calls;
 mod constraint;
+mod dialect;
 mod expression;
 mod instances;
 mod names;
@@ -23,14 +24,18 @@ use crate::load::{FileTree, ModuleCall};
 use crate::syntax::{self, Expression, Name};
 use crate::value::{EvalError, EvalResult};
 use crate::{Cause, Gap, Inputs, Limit, Resource, Sensitive, Value};
+pub(crate) use dialect::Dialect;
 
 /// Copying or comparing this much of a value counts as one step.
 const SIZE_PER_STEP: usize = 16;
 
 pub(crate) struct Evaluator<'w> {
     inputs: &'w Inputs,
-    /// The root variables that may be set by an input that is not applied.
-    pub may_be_set: BTreeSet<String>,
+    /// The root variables that were used, and that may be set at a place which is not applied.
+    pub unapplied: BTreeSet<(Span, String)>,
+    /// Where a Terragrunt unit names the root module.
+    pub source: Option<Span>,
+    dialect: Option<&'w dyn Dialect>,
     tree: FileTree<'w>,
     scopes: Vec<Scope<'w>>,
     /// What a [`crate::value::Data::Handle`] points to.
@@ -108,14 +113,16 @@ impl<'w> Evaluator<'w> {
     pub fn new(call: &'w ModuleCall, inputs: &'w Inputs, tree: FileTree<'w>) -> Self {
         Evaluator {
             inputs,
-            may_be_set: BTreeSet::new(),
+            unapplied: BTreeSet::new(),
+            source: None,
+            dialect: None,
             tree,
             scopes: vec![Scope { call, prefix: String::new(), caller: None, is_certain: true }],
             objects: Vec::new(),
             cache: HashMap::new(),
             instances: HashMap::new(),
             resources: BTreeMap::new(),
-            gaps: BTreeSet::new(),
+            gaps: inputs.gaps.iter().cloned().collect(),
             sensitive: Sensitive::default(),
             possible_errors: 0,
             try_depth: 0,
@@ -134,7 +141,7 @@ impl<'w> Evaluator<'w> {
 
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> EvalResult<T>) -> EvalResult<T> {
         self.spend(1)?;
-        if self.depth == MAX_DEPTH {
+        if self.depth >= MAX_DEPTH {
             return Err(EvalError::Limit(Limit::Depth));
         }
         self.depth += 1;

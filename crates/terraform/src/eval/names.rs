@@ -20,6 +20,9 @@ impl Evaluator<'_> {
         env: &Env,
         span: Span,
     ) -> EvalResult<(Value, usize)> {
+        if let Some(value) = self.dialect.and_then(|dialect| dialect.name(root, span)) {
+            return Ok((value, 0));
+        }
         let word = |at: usize| match steps.get(at) {
             Some(Step::Attribute(name)) => Ok(&**name),
             Some(Step::Index(key)) => key.as_text().map(|text| &**text).ok_or(EvalError::Unknown),
@@ -67,7 +70,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn local(&mut self, scope: usize, name: &str) -> Option<Value> {
+    pub fn local(&mut self, scope: usize, name: &str) -> Option<Value> {
         let local = self.scopes[scope].call.module.locals.get(name)?;
         Some(self.cached((scope, local.key), name, |evaluator| {
             evaluator

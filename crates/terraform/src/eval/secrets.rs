@@ -3,7 +3,7 @@
 use poolkeeper_source::Span;
 
 use super::Evaluator;
-use crate::load::Kind;
+use crate::load::{Assignment, Kind};
 use crate::syntax::Block;
 use crate::value::Data;
 use crate::{Cause, Limit, Piece, Sensitive, Value};
@@ -57,9 +57,11 @@ impl Evaluator<'_> {
     pub fn sensitive(&mut self) -> Sensitive {
         let root = self.scopes[0].call;
         let given = self.assignments().filter(|assignment| {
-            root.module.get(Kind::Variable, "", &assignment.name).is_some_and(is_sensitive)
+            let name = assignment.name.as_deref().unwrap_or_default();
+            root.module.get(Kind::Variable, "", name).is_some_and(is_sensitive)
         });
-        self.sensitive.written.extend(given.map(|assignment| assignment.given.span()));
+        self.sensitive.written.extend(given.map(Assignment::span));
+        self.sensitive.written.extend(&self.inputs.secrets);
         for call in root.all() {
             let variables =
                 call.module.all(Kind::Variable, "").filter(|(_, block)| is_sensitive(block));

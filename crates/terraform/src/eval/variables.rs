@@ -1,5 +1,7 @@
 //! The values of input variables.
 
+use poolkeeper_source::Span;
+
 use super::secrets::is_sensitive;
 use super::{Env, Evaluator};
 use crate::load::{Assignment, Given, Kind};
@@ -16,11 +18,10 @@ impl<'w> Evaluator<'w> {
         Some(self.cached((scope, block.header), name, |evaluator| {
             let given = match evaluator.scopes[scope].caller {
                 Some(caller) => evaluator.argument(caller, name),
-                None => evaluator.assigned(name, block),
+                None => evaluator.assigned(name, Some(block), block.header),
             };
             let refuses_null = block.body.switch("nullable") == Some(false);
-            let is_open = scope == 0 && evaluator.may_be_set.contains(name);
-            let default = block.body.get("default").filter(|_| !is_open);
+            let default = block.body.get("default");
             let value = given
                 .filter(|value| !(refuses_null && value.is_null()))
                 .or_else(|| Some(evaluator.written(default?, &Env::of(scope))))
@@ -33,67 +34,72 @@ impl<'w> Evaluator<'w> {
 
     /// See [`crate::StandIn`] for the order in which the value is looked for.
     fn stand_in_variable(&mut self, scope: usize, name: &str) -> Option<Value> {
-        let caller = self.scopes[scope].caller?;
-        let header = self.objects[caller].block.header;
+        let (given, place) = match (self.scopes[scope].caller, self.source) {
+            (Some(caller), _) => (self.passed(caller, name), self.objects[caller].block.header),
+            (None, source) if name.ends_with("inputs") => (None, source?),
+            (None, source) => (self.assigned(name, None, source?), source?),
+        };
+        let declared = self.scopes[scope].call.module.get(Kind::Variable, "", name);
+        let default = declared.and_then(|block| block.body.get("default"));
+        let given = given.filter(|value| !value.is_null());
+        let value = given.or_else(|| Some(self.written(default?, &Env::of(scope))));
+        Some(value.unwrap_or(Value::null(place)))
+    }
+
+    /// What a call passes to a stand-in.
+    fn passed(&mut self, caller: usize, name: &str) -> Option<Value> {
         let mut given = None;
         for object in ["inputs", "default_inputs"].into_iter().filter(|_| name != "inputs") {
             match self.argument(caller, object).filter(|object| !object.is_null()) {
                 Some(object) if given.is_none() => {
                     let Some(entries) = object.as_map() else {
-                        return Some(Value::unknown(header));
+                        return Some(Value::unknown(self.objects[caller].block.header));
                     };
                     given = entries.get(name).cloned();
                 }
                 _ => {}
             }
         }
-        let is_set = |value: &Value| !value.is_null();
-        let given = given.filter(is_set).or_else(|| self.argument(caller, name).filter(is_set));
-        let declared = self.scopes[scope].call.module.get(Kind::Variable, "", name);
-        let default = declared.and_then(|block| block.body.get("default"));
-        let value = given.or_else(|| Some(self.written(default?, &Env::of(scope))));
-        Some(value.unwrap_or(Value::null(header)))
-    }
-
-    pub fn has_used_variable(&self, name: &str) -> bool {
-        let block = self.scopes[0].call.module.get(Kind::Variable, "", name);
-        block.is_some_and(|block| self.cache.contains_key(&(0, block.header)))
+        given.filter(|value| !value.is_null()).or_else(|| self.argument(caller, name))
     }
 
     /// Every value that is given for a root variable, in rising order of precedence.
-    pub(super) fn assignments(&self) -> impl Iterator<Item = &'w Assignment> + use<'w> {
+    pub(super) fn assignments(&self) -> impl DoubleEndedIterator<Item = &'w Assignment> + use<'w> {
         let own = &self.scopes[0].call.module.assignments;
         self.inputs.environment.iter().chain(own).chain(&self.inputs.arguments)
     }
 
-    fn assigned(&mut self, name: &str, block: &Block) -> Option<Value> {
+    /// A stand-in's variable has no `block`, and takes any value as it is.
+    fn assigned(&mut self, name: &str, block: Option<&Block>, place: Span) -> Option<Value> {
         if self.inputs.has_unreadable_values || self.scopes[0].call.module.has_unreadable_values {
-            return Some(Value::unknown(block.header));
+            return Some(Value::unknown(place));
         }
-        let env = Env::of(0);
-        let (text, span) = match &self
-            .assignments()
-            .filter(|assignment| &*assignment.name == name)
-            .last()?
-            .given
-        {
-            Given::Expression(expression) => return Some(self.eval_or_unknown(expression, &env)),
-            Given::Text(text, span) => (text, *span),
-        };
+        let sets_it = |set: &&Assignment| set.name.as_deref().is_none_or(|own| own == name);
+        Some(match (&self.assignments().rfind(sets_it)?.given, block) {
+            (Given::Expression(expression), _) => self.top_level(expression),
+            (Given::Text(value), Some(block)) => self.read_as_text(value, name, block),
+            (Given::Text(value), None) => value.clone(),
+            (&Given::Unapplied(span), _) => {
+                self.unapplied.insert((span, name.to_owned()));
+                Value::unknown(place)
+            }
+        })
+    }
+
+    /// A variable with a simple type or none takes the text itself, and any other parses it.
+    fn read_as_text(&mut self, value: &Value, name: &str, block: &Block) -> Value {
+        let (Ok(text), span) = (value.string(), value.origin) else { return value.clone() };
         let is_primitive = |word: &str| matches!(word, "string" | "number" | "bool");
-        if block
-            .body
-            .get("type")
-            .is_none_or(|constraint| constraint.as_word().is_some_and(|word| is_primitive(word)))
+        let constraint = block.body.get("type");
+        if constraint.is_none_or(|written| written.as_word().is_some_and(|word| is_primitive(word)))
         {
-            return Some(Value::new(Data::string(text), span));
+            return value.reshaped(Data::String(text));
         }
-        let value =
-            syntax::parse_expression(text, span).map(|parsed| self.eval_or_unknown(&parsed, &env));
-        if !value.as_ref().is_ok_and(Value::is_wholly_known) {
+        let parsed = syntax::parse_expression(&text, span).map(|parsed| self.top_level(&parsed));
+        if !parsed.as_ref().is_ok_and(Value::is_wholly_known) {
             self.note(span, Cause::Unsuitable(name.to_owned()));
         }
-        Some(value.unwrap_or(Value::unknown(span)))
+        parsed.unwrap_or(Value::unknown(span)).secret_if(value.is_sensitive())
     }
 
     fn typed(&mut self, value: Value, block: &Block, scope: usize, name: &str) -> Value {

@@ -50,5 +50,9 @@ pub(crate) fn find(name: &str) -> Option<&'static Function> {
 /// Whether a call whose result is not wholly known may turn out to be an error. One that got as
 /// far as a value has mostly been through its checks.
 pub(crate) fn may_fail(name: &str, gave_value: bool) -> bool {
-    !gave_value || matches!(name, "tonumber" | "tobool" | "tolist" | "toset" | "tomap" | "coalesce")
+    !gave_value
+        || matches!(
+            name,
+            "tonumber" | "tobool" | "tolist" | "toset" | "tomap" | "coalesce" | "get_env"
+        )
 }

@@ -11,9 +11,10 @@ mod workspace;
 
 use std::path::{Component, Path, PathBuf};
 
+pub use call::Configuration;
 pub(crate) use call::ModuleCall;
 pub(crate) use inputs::{Assignment, Given};
-pub use inputs::{Inputs, variables_set_in};
+pub use inputs::{Inputs, VarFile};
 pub(crate) use module::{Kind, Module};
 pub use role::FileRole;
 pub(crate) use role::is_json;
@@ -32,4 +33,11 @@ pub(crate) fn normalise(path: &Path) -> PathBuf {
         }
     }
     normalised
+}
+
+/// The relative path from one normalised folder to another.
+pub(crate) fn relative(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(to.components().skip(shared)).collect()
 }

@@ -1,12 +1,14 @@
 //! One folder of Terraform files.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use poolkeeper_source::{SourceFile, Span};
+use poolkeeper_source::{FileId, SourceFile, Span};
 
-use super::inputs::{Assignment, assignments};
+use super::inputs::{Assignment, VarFile};
 use super::role::{FileRole, is_json};
-use crate::syntax::{self, Attribute, Block, Body, Name};
+use crate::syntax::{self, Attribute, Block, Body, Name, Parsed};
 use crate::{Cause, Gap, ParseError};
 
 /// What the first word of a reference names.
@@ -19,10 +21,12 @@ pub(crate) enum Kind {
     Data,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct Module {
+    /// Each file that was read, with its role and its name.
+    pub files: Vec<(FileRole, PathBuf, FileId)>,
     /// The blocks by kind, then by a resource's type (or nothing), then by name.
-    blocks: BTreeMap<Kind, BTreeMap<Name, BTreeMap<Name, Block>>>,
+    blocks: BTreeMap<Kind, BTreeMap<Name, BTreeMap<Name, Rc<Block>>>>,
     pub locals: BTreeMap<Name, Attribute>,
     pub providers: Vec<Block>,
     /// The values from tfvars files, in rising order of precedence. They count only when the module
@@ -34,6 +38,8 @@ pub(crate) struct Module {
     pub has_unreadable_values: bool,
     /// Whether an override file could not be read. If so, nothing in the module can be trusted.
     pub has_unreadable_override: bool,
+    /// Whether a generated file could not be worked out, so that the module may declare more.
+    pub is_partial: bool,
     /// A file that does not parse is left out, and what it declares is unknown.
     pub errors: Vec<ParseError>,
     pub gaps: Vec<Gap>,
@@ -42,20 +48,45 @@ pub(crate) struct Module {
 
 impl Module {
     pub fn add(&mut self, role: FileRole, file: &SourceFile) {
-        let added = if role >= FileRole::Variables {
-            assignments(file).map(|found| self.assignments.extend(found))
-        } else {
-            let parse =
-                if is_json(&file.path) { syntax::json::configuration } else { syntax::parse };
-            parse(file).map(|parsed| {
-                self.secrets.extend(parsed.secrets);
-                parsed.body.blocks.into_iter().for_each(|block| self.declare(block, role));
-            })
-        };
-        if let Err(error) = added {
+        let name = Path::new(file.path.file_name().unwrap_or_default());
+        if let Err(error) = self.add_named(role, name, file) {
             self.mark_unreadable(role);
             self.errors.push(error);
         }
+    }
+
+    /// Adds a text as the file of this name, whatever its own path is.
+    pub fn add_named(&mut self, role: FileRole, name: &Path, file: &SourceFile) -> Parsed<()> {
+        self.files.push((role, name.to_owned(), file.id));
+        if role >= FileRole::Variables {
+            self.assignments.extend(VarFile::parse_as(file, is_json(name))?.0);
+            return Ok(());
+        }
+        let parsed =
+            if is_json(name) { syntax::json::configuration(file) } else { syntax::parse(file) }?;
+        self.secrets.extend(parsed.secrets);
+        parsed.body.blocks.into_iter().for_each(|block| self.declare(block, role));
+        Ok(())
+    }
+
+    /// Takes out all that the file of this name declares or sets.
+    pub fn remove(&mut self, name: &Path) {
+        let Some(at) = self.files.iter().position(|(_, own, _)| own == name) else { return };
+        let (_, _, file) = self.files.remove(at);
+        for types in self.blocks.values_mut() {
+            types.values_mut().for_each(|named| named.retain(|_, block| block.header.file != file));
+            types.retain(|_, named| !named.is_empty());
+        }
+        self.locals.retain(|_, local| local.key.file != file);
+        self.providers.retain(|provider| provider.header.file != file);
+        self.assignments.retain(|set| set.span().file != file);
+    }
+
+    /// Restores Terraform's order of precedence, after files were added out of turn.
+    pub fn sort_assignments(&mut self) {
+        self.files.sort();
+        let files = &self.files;
+        self.assignments.sort_by_key(|set| files.iter().position(|file| file.2 == set.span().file));
     }
 
     pub fn mark_unreadable(&mut self, role: FileRole) {
@@ -64,7 +95,7 @@ impl Module {
     }
 
     pub fn get(&self, kind: Kind, type_name: &str, name: &str) -> Option<&Block> {
-        self.blocks.get(&kind)?.get(type_name)?.get(name)
+        self.blocks.get(&kind)?.get(type_name)?.get(name).map(Rc::as_ref)
     }
 
     pub fn all<'m>(
@@ -72,7 +103,8 @@ impl Module {
         kind: Kind,
         type_name: &str,
     ) -> impl Iterator<Item = (&'m Name, &'m Block)> + use<'m> {
-        self.blocks.get(&kind).and_then(|types| types.get(type_name)).into_iter().flatten()
+        let named = self.blocks.get(&kind).and_then(|types| types.get(type_name));
+        named.into_iter().flatten().map(|(name, block)| (name, &**block))
     }
 
     pub fn types(&self, kind: Kind) -> impl Iterator<Item = &Name> {
@@ -97,7 +129,7 @@ impl Module {
         };
         let named = self.blocks.entry(kind).or_default().entry(type_name).or_default();
         match named.get_mut(&name) {
-            None => drop(named.insert(name, block)),
+            None => drop(named.insert(name, block.into())),
             Some(original) if role == FileRole::Override => {
                 // An overridden default may be as sensitive as the value that overrides it.
                 let is_sensitive =
@@ -105,7 +137,7 @@ impl Module {
                 if is_sensitive(original) || is_sensitive(&block) {
                     self.secrets.extend(original.body.get("default").map(|default| default.span));
                 }
-                override_body(&mut original.body, block.body);
+                override_body(&mut Rc::make_mut(original).body, block.body);
             }
             Some(_) => {
                 let cause = Cause::Repeated(format!("{} {}", block.kind, block.labels.join(".")));
@@ -114,7 +146,7 @@ impl Module {
         }
     }
 
-    fn declare_locals(&mut self, body: Body, role: FileRole) {
+    pub fn declare_locals(&mut self, body: Body, role: FileRole) {
         for local in body.attributes {
             if role != FileRole::Override && self.locals.contains_key(&local.name) {
                 let cause = Cause::Repeated(format!("local.{}", local.name));

@@ -8,7 +8,10 @@ use poolkeeper_source::{Drafts, Encoding, FileId, Input, ReadError, SourceFile, 
 
 use super::manifest::Manifest;
 use super::role::tofu_replacement;
-use super::{FileRole, FileTree, FindStandIn, Kind, Module, ModuleCall, StandIn, normalise};
+use super::{
+    Configuration, FileRole, FileTree, FindStandIn, Kind, Module, ModuleCall, StandIn, normalise,
+    relative,
+};
 use crate::limit::{MAX_CALLS, MAX_MODULE_NESTING};
 use crate::syntax::{Block, Name};
 use crate::{Limit, MissingModule, ParseError};
@@ -18,13 +21,11 @@ pub struct Workspace {
     /// The module in each folder, or `None` for a folder that holds no Terraform.
     modules: BTreeMap<PathBuf, Option<Rc<Module>>>,
     /// The folders that were added, each as if it were a root module.
-    added: BTreeMap<PathBuf, ModuleCall>,
-    /// The added folders that are root modules even if another module calls them.
-    applied: BTreeSet<PathBuf>,
-    readable: Vec<PathBuf>,
-    drafts: Drafts,
+    added: BTreeMap<PathBuf, Configuration>,
+    pub(crate) readable: Vec<PathBuf>,
+    pub(crate) drafts: Drafts,
     files: BTreeMap<FileId, PathBuf>,
-    find_stand_in: Option<FindStandIn>,
+    pub(crate) find_stand_in: Option<FindStandIn>,
     stand_ins: BTreeMap<String, Rc<Module>>,
     pub(crate) stand_in_files: BTreeSet<FileId>,
     /// Files that could not be read.
@@ -65,13 +66,6 @@ impl Workspace {
         folder
     }
 
-    /// Like [`Workspace::add_folder`], for a folder that some tool applies by itself.
-    pub fn add_root(&mut self, folder: &Path, sources: &mut Sources) -> PathBuf {
-        let folder = self.add_folder(folder, sources);
-        self.applied.insert(folder.clone());
-        folder
-    }
-
     /// Takes a file with some other name as a module of its own, whose folder is its path. Unless
     /// it is forced, it must parse.
     pub fn add_lone_file(&mut self, file: FileId, is_forced: bool, sources: &mut Sources) -> bool {
@@ -93,34 +87,41 @@ impl Workspace {
         self.readable.push(folder.to_owned());
     }
 
-    /// The folder, calls and readable files of each root module, for [`Workspace::roots`].
-    pub(crate) fn root_calls<'w>(
+    /// The modules that no other calls, and those that have a backend or values of their own. A
+    /// called module is otherwise judged with its callers' values, not its defaults. `units` are the
+    /// callers that are not among the added folders.
+    pub fn configurations<'w>(
         &'w self,
-    ) -> impl Iterator<Item = (&'w Path, &'w ModuleCall, FileTree<'w>)> {
-        let below =
-            |call: &'w ModuleCall| call.all().into_iter().skip(1).map(|called| &called.folder);
-        let called: BTreeSet<_> = self.added.values().flat_map(below).collect();
-        let is_root = |(folder, call): &(&PathBuf, &ModuleCall)| {
-            !called.contains(folder)
-                || self.applied.contains(*folder)
-                || call.module.has_backend
-                || !call.module.assignments.is_empty()
+        units: impl Iterator<Item = &'w Configuration>,
+    ) -> Vec<&'w Configuration> {
+        let below = |root: &'w Configuration| {
+            root.call.all().into_iter().skip(1).map(|called| &called.folder)
         };
-        let (mut roots, others): (Vec<_>, Vec<_>) = self.added.iter().partition(is_root);
+        let mut reached: BTreeSet<_> = units.flat_map(below).collect();
+        let called: BTreeSet<_> = self.added.values().flat_map(below).collect();
+        let is_root = |root: &&Configuration| {
+            !called.contains(&root.folder) && !reached.contains(&root.folder)
+                || root.call.module.has_backend
+                || !root.call.module.assignments.is_empty()
+        };
+        let (mut roots, others): (Vec<_>, Vec<_>) = self.added.values().partition(is_root);
         // Modules that only call each other have no root above them.
-        let mut reached: BTreeSet<_> = roots.iter().flat_map(|(_, call)| below(call)).collect();
-        for (folder, call) in others {
-            if !reached.contains(folder) {
-                reached.extend(below(call));
-                roots.push((folder, call));
+        reached.extend(roots.iter().flat_map(|root| below(root)));
+        for other in others {
+            if !reached.contains(&other.folder) {
+                reached.extend(below(other));
+                roots.push(other);
             }
         }
-        roots.sort_by_key(|&(folder, _)| folder);
-        roots.into_iter().map(move |(name, call)| {
-            let modules = call.all().into_iter().map(|called| called.folder.as_path());
-            let folders = modules.chain(self.readable.iter().map(PathBuf::as_path)).collect();
-            (name.as_path(), call, FileTree::new(&call.folder, folders))
-        })
+        roots.sort_by_key(|root| &root.folder);
+        roots
+    }
+
+    /// The files that a root module's functions may read.
+    pub(crate) fn tree<'w>(&'w self, root: &'w Configuration) -> FileTree<'w> {
+        let modules = root.call.all().into_iter().map(|called| called.folder.as_path());
+        let folders = modules.chain(self.readable.iter().map(PathBuf::as_path)).collect();
+        FileTree::new(&root.call.folder, folders)
     }
 
     /// Each file that does not parse, with its module's folder.
@@ -138,14 +139,15 @@ impl Workspace {
     }
 
     fn add(&mut self, name: PathBuf, folder: PathBuf, module: Rc<Module>, sources: &mut Sources) {
-        let (root, keys, above) = (&folder.clone(), Vec::new(), Vec::new());
+        let call = self.with_calls(ModuleCall::root(module, folder), sources).into();
+        self.added.insert(name.clone(), Configuration { folder: name, call, source: None });
+    }
+
+    /// Loads what a root module calls.
+    pub(crate) fn with_calls(&mut self, call: ModuleCall, sources: &mut Sources) -> ModuleCall {
+        let (root, keys, above) = (&call.folder.clone(), Vec::new(), Vec::new());
         let mut walk = ModuleWalk { root, manifest: None, keys, above, calls: 0, sources };
-        let (path, calls) = (PathBuf::new(), BTreeMap::new());
-        let call = self.load_calls(
-            ModuleCall { module, folder, path, is_downloaded: false, is_stand_in: false, calls },
-            &mut walk,
-        );
-        self.added.insert(name, call);
+        self.load_calls(call, &mut walk)
     }
 
     fn load_calls(&mut self, mut call: ModuleCall, walk: &mut ModuleWalk) -> ModuleCall {
@@ -214,7 +216,7 @@ impl Workspace {
         })
     }
 
-    fn load_stand_in(
+    pub(crate) fn load_stand_in(
         &mut self,
         StandIn { name, text }: StandIn,
         sources: &mut Sources,
@@ -227,16 +229,13 @@ impl Workspace {
             Rc::new(module)
         });
         ModuleCall {
-            module: module.clone(),
-            folder: name.into(),
-            path: PathBuf::new(),
             is_downloaded: true,
             is_stand_in: true,
-            calls: BTreeMap::new(),
+            ..ModuleCall::root(module.clone(), name.into())
         }
     }
 
-    fn load(&mut self, folder: &Path, sources: &mut Sources) -> Option<Rc<Module>> {
+    pub(crate) fn load(&mut self, folder: &Path, sources: &mut Sources) -> Option<Rc<Module>> {
         if let Some(known) = self.modules.get(folder) {
             return known.clone();
         }
@@ -280,11 +279,4 @@ fn noted_version<'s>(call: &Block, sources: &'s Sources) -> Option<&'s str> {
     let source = call.body.get("source")?.span;
     let rest = sources[source.file].text.get(source.end..)?.lines().next()?;
     rest.trim_start().strip_prefix('#')?.split_whitespace().next()
-}
-
-/// The relative path from one normalised folder to another.
-fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| std::path::Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
 }

@@ -8,27 +8,27 @@ use crate::value::Data;
 
 pub(crate) type Name = Rc<str>;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct File {
     pub body: Body,
     /// The arguments of every call of `sensitive`.
     pub secrets: Vec<Span>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct Body {
     pub attributes: Vec<Attribute>,
     pub blocks: Vec<Block>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Attribute {
     pub name: Name,
     pub key: Span,
     pub expression: Expression,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Block {
     pub kind: Name,
     pub labels: Vec<Name>,
@@ -39,13 +39,13 @@ pub(crate) struct Block {
     pub body: Body,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Expression {
     pub kind: ExpressionKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum ExpressionKind {
     Literal(Data),
     Variable(Name),
@@ -63,7 +63,7 @@ pub(crate) enum ExpressionKind {
     For(Box<For>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Call {
     pub name: Name,
     pub arguments: Vec<Expression>,
@@ -71,7 +71,7 @@ pub(crate) struct Call {
     pub spreads: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum Step {
     Attribute(Name),
     Index(Expression),
@@ -97,14 +97,14 @@ pub(crate) enum Operator {
 }
 
 /// The header of a loop: `for key, value in collection`.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Loop {
     pub key: Option<Name>,
     pub value: Name,
     pub collection: Expression,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct For {
     pub over: Loop,
     /// The key's expression, if the result is an object.
@@ -114,7 +114,7 @@ pub(crate) struct For {
     pub condition: Option<Expression>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum Part {
     Text(String),
     Insert(Expression),

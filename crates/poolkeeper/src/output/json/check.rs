@@ -5,7 +5,7 @@ use poolkeeper_source::printable::safe;
 use serde_json::{Value, json};
 
 use super::{SCHEMA, document, path, safe_strings, steps, unread};
-use crate::output::severity_name;
+use crate::output::{severity_name, summary};
 
 pub fn report(report: &Report, applied: &[AppliedFix]) -> String {
     let reading = &report.reading;
@@ -14,10 +14,11 @@ pub fn report(report: &Report, applied: &[AppliedFix]) -> String {
         item["reason"] = safe(reason).into();
         item
     });
-    let roots = reading.roots.iter().enumerate().map(|(index, root)| {
+    let roots = reading.roots.iter().zip(summary::findings_by_root(report)).map(|(root, findings)| {
         json!({
             "path": path(&root.folder),
-            "findings": report.findings.iter().filter(|found| found.root == Some(index)).count(),
+            "environment": root.environment.as_ref().map(|environment| safe(&environment.name)),
+            "findings": findings.len(),
             "checked": checked(&[&root.inventory]),
             "modules": Value::from_iter(root.modules.iter().map(|module| path(if module == "" { ".".as_ref() } else { module }))),
             "blind_spots": safe_strings(&root.blind_spots),
@@ -66,6 +67,7 @@ fn finding(found: &ReportedFinding, report: &Report) -> Value {
         "fix": finding.fix.as_ref().map(fix),
         "snippet": fault.snippet().map(|(_, lines)| lines),
         "root": report.root_of(found).map(|root| path(&root.folder)),
+        "environments": Value::from_iter(report.environments_of(found).into_iter().map(safe)),
     })
 }
 

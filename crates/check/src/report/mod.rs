@@ -1,6 +1,9 @@
 //! Runs the rules on what was read, and settles which findings are shown, and in what words.
 
+mod environments;
+
 use std::collections::HashSet;
+use std::path::Path;
 
 use poolkeeper_faults::Fault;
 use poolkeeper_model::{Finding, Inventory};
@@ -24,6 +27,8 @@ pub struct ReportedFinding {
     pub finding: Finding,
     /// The index of the finding's root module in [`Reading::roots`].
     pub root: Option<usize>,
+    /// The indexes of all the root modules that share the finding, if they are environments.
+    pub environments: Vec<usize>,
     /// The root module's `module` block that leads to the finding. It is among the related places
     /// too.
     pub call: Option<Span>,
@@ -40,6 +45,7 @@ impl Report {
             reading.roots.iter().enumerate().map(|(index, root)| (Some(index), &root.inventory));
         for (root, inventory) in roots.chain([(None, &reading.inventory)]) {
             let module = root.map(|index| &reading.roots[index]);
+            let environment = module.and_then(|module| module.environment.as_ref());
             let mut raw = apply_rules(inventory);
             raw.sort_by_key(|(_, finding)| {
                 (&reading.sources[finding.place.span.file].path, finding.place.span.start)
@@ -50,10 +56,13 @@ impl Report {
                 finding.related.extend(call.clone());
 
                 let file = reading.sources[finding.place.span.file].path.as_path();
-                let places = Vec::from_iter(
-                    module.map(|module| module.folder.as_path()).into_iter().chain([file]),
-                );
-                let excuse = comments.ignore_reason(fault.id, &finding, &reading.sources);
+                let mut places = Vec::from_iter(module.map(|module| module.folder.as_path()));
+                places.push(file);
+                places.extend(environment.map(|environment| Path::new(&environment.name)));
+                let labels = std::iter::once(&finding.place).chain(&finding.related);
+                let spans =
+                    labels.map(|label| label.span).chain(environment.and_then(|own| own.unit));
+                let excuse = comments.ignore_reason(fault.id, spans, &reading.sources);
                 let edits =
                     finding.fix.as_ref().and_then(|fix| editor.edits(fix)).unwrap_or_default();
                 finding.fix.take_if(|_| edits.is_empty());
@@ -61,6 +70,7 @@ impl Report {
                     fault,
                     finding,
                     root,
+                    environments: Vec::from_iter(environment.and(root)),
                     call: call.map(|label| label.span),
                     edits,
                 };
@@ -70,12 +80,24 @@ impl Report {
                 }
             }
         }
+        environments::withhold_shared_fixes(&mut findings, &reading);
+        let findings =
+            environments::merged(findings.into_iter().map(|found| (found, ())).collect(), &reading);
+        let findings = findings.into_iter().map(|(found, ())| found).collect();
+        let ignored = environments::merged(ignored, &reading);
         reading.blind_spots.splice(0..0, comments.warnings);
         Report { reading, findings, ignored }
     }
 
     pub fn root_of(&self, found: &ReportedFinding) -> Option<&RootModule> {
         self.reading.roots.get(found.root?)
+    }
+
+    /// The names of the environments that have this finding.
+    pub fn environments_of(&self, found: &ReportedFinding) -> Vec<&str> {
+        let environments =
+            found.environments.iter().flat_map(|&root| &self.reading.roots[root].environment);
+        environments.map(|environment| environment.name.as_str()).collect()
     }
 
     /// Where a pipeline should show a finding. A downloaded module is not in the repository, but
