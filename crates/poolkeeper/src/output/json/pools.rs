@@ -11,7 +11,8 @@ pub fn report(clusters: &[ClusterView], reading: &Reading) -> String {
         json!({
             "name": cluster.name.as_deref().map(safe),
             "location": cluster.location.as_deref().map(safe),
-            "root": cluster.root.map(path),
+            "root": cluster.root.map(|root| path(&root.folder)),
+            "environment": cluster.root.and_then(|root| root.environment.as_ref()).map(|own| safe(&own.name)),
             "pools": Value::from_iter(cluster.pools.iter().map(|view| pool(view, reading))),
             "workloads": Value::from_iter(cluster.workloads.iter().map(workload)),
         })

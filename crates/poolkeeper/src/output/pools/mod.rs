@@ -70,15 +70,29 @@ fn heading(cluster: &ClusterView, all: &[ClusterView]) -> String {
     let mut heading =
         cluster.name.clone().unwrap_or("Pools whose cluster is not in the input".into());
     heading.extend(cluster.location.as_ref().map(|location| format!(" in {location}")));
-    let is_divided = all.iter().any(|other| other.root != cluster.root);
+    // A Terragrunt unit's environment is named after its folder.
+    let is_unit =
+        cluster.root.and_then(|root| root.environment.as_ref()).is_some_and(|own| own.is_unit());
+    let is_divided = !is_unit && all.iter().any(|other| folder(other) != folder(cluster));
     heading.extend(
-        cluster.root.filter(|_| is_divided).map(|root| format!(" (root module {})", path(root))),
+        folder(cluster).filter(|_| is_divided).map(|root| format!(" (root module {})", path(root))),
     );
+    heading += &in_environment(cluster);
     safe(&heading)
+}
+
+fn folder<'a>(cluster: &ClusterView<'a>) -> Option<&'a std::path::Path> {
+    cluster.root.map(|root| root.folder.as_path())
+}
+
+fn in_environment(cluster: &ClusterView) -> String {
+    let environment = cluster.root.and_then(|root| root.environment.as_ref());
+    environment.map(|own| format!(", environment {}", safe(&own.name))).unwrap_or_default()
 }
 
 pub fn details(clusters: &[ClusterView], reading: &Reading) -> String {
     let place = |span: poolkeeper_source::Span| {
+        let (span, _) = reading.sources.outermost(span);
         let file = &reading.sources[span.file];
         format!("{}:{}", path(&file.path), file.position(span.start).line)
     };
@@ -97,7 +111,8 @@ pub fn details(clusters: &[ClusterView], reading: &Reading) -> String {
     };
     let tables = clusters.iter().flat_map(|cluster| {
         cluster.pools.iter().map(move |pool| {
-            let title = format!("{} ({})", safe(&pool.name), place(pool.span));
+            let title =
+                format!("{} ({}){}", safe(&pool.name), place(pool.span), in_environment(cluster));
             let rows = pool.rows.iter().flat_map(|row| {
                 let mut values = row.values.iter().cloned();
                 let first = values.next().unwrap_or(row.brief.clone());

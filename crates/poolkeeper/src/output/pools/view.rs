@@ -1,10 +1,9 @@
 //! What each pool will be, in words and with no secrets, for both the text and the JSON.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::rc::Rc;
 
-use poolkeeper_check::{Reading, Secrets};
+use poolkeeper_check::{Reading, RootModule, Secrets};
 use poolkeeper_model::WorkloadPlacement;
 use poolkeeper_model::k8s::{Fit, Workload};
 use poolkeeper_model::pools::{AddressBudget, Cluster, Pool, PoolDetails};
@@ -20,7 +19,7 @@ pub struct ClusterView<'a> {
     /// `None` for the pools whose cluster is not in the input.
     pub name: Option<String>,
     pub location: Option<String>,
-    pub root: Option<&'a Path>,
+    pub root: Option<&'a RootModule>,
     pub pools: Vec<PoolView>,
     pub workloads: Vec<WorkloadView>,
 }
@@ -52,7 +51,7 @@ pub struct CandidatePool {
 
 pub fn clusters(reading: &Reading) -> Vec<ClusterView<'_>> {
     let secrets = &reading.secrets;
-    let roots = reading.roots.iter().map(|root| (Some(root.folder.as_path()), &root.inventory));
+    let roots = reading.roots.iter().map(|root| (Some(root), &root.inventory));
     let (mut views, mut workloads) = (Vec::new(), workloads_by_cluster(reading));
     for (root, inventory) in roots.chain([(None, &reading.inventory)]) {
         for cluster in &inventory.clusters {
