@@ -5,7 +5,7 @@
   entry: deploy/run check
   language: script
   pass_filenames: false
-  files: &files \.(tf|tofu|tfvars|ya?ml|json|conf|config|cfg|env)$|kubelet|poolkeeper\.toml$
+  files: &files \.(tf|tofu|tfvars|hcl|ya?ml|json|conf|config|cfg|env)$|kubelet|poolkeeper\.toml$
 - id: poolkeeper-system
   name: poolkeeper check
   description: The same, with the poolkeeper on PATH.

@@ -66,11 +66,16 @@ impl Report {
                 let edits =
                     finding.fix.as_ref().and_then(|fix| editor.edits(fix)).unwrap_or_default();
                 finding.fix.take_if(|_| edits.is_empty());
+                // A syntax error is in every environment, though only the first has it.
+                let is_syntax_error =
+                    inventory.terraform_errors.iter().any(|error| error.span == finding.place.span);
                 let found = ReportedFinding {
                     fault,
                     finding,
                     root,
-                    environments: Vec::from_iter(environment.and(root)),
+                    environments: Vec::from_iter(
+                        environment.and(root).filter(|_| !is_syntax_error),
+                    ),
                     call: call.map(|label| label.span),
                     edits,
                 };

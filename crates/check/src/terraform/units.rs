@@ -14,7 +14,9 @@ use crate::policy::absolute;
 use crate::reading::Environment;
 use crate::unchecked::modules::makes_pools;
 
-const CURE: &str = "Check the unit's plan. In its folder, run `terragrunt plan -out plan.bin` and \
+const FETCH: &str = "Mend its `source` if that is a folder. If it is remote, fetch it with \
+    `terragrunt init -backend=false` in the unit's folder.";
+const USE_A_PLAN: &str = "Check the unit's plan. In its folder, run `terragrunt plan -out plan.bin` and \
     `terragrunt show -json plan.bin | poolkeeper check -`.";
 
 pub(crate) fn is_unit(path: &Path) -> bool {
@@ -58,9 +60,12 @@ pub(super) fn runs(unit: &Unit, modules: &Modules) -> Vec<Run> {
             files: unit.files.clone(),
             unit: Some(unit.span),
         }),
-        if_unapplied: Some(Unapplied { what, cure: CURE.to_owned() }),
+        if_unapplied: Some(Unapplied {
+            what,
+            cure: if unit.configuration.is_some() { USE_A_PLAN } else { FETCH }.to_owned(),
+        }),
     };
-    match &unit.configuration {
+    let mut runs = match &unit.configuration {
         _ if unit.is_skipped => Vec::new(),
         Some(own) => vec![run(
             own,
@@ -76,7 +81,10 @@ pub(super) fn runs(unit: &Unit, modules: &Modules) -> Vec<Run> {
                 .map(|copy| run(copy, unit.inputs.to_unapplied(), what))
                 .collect()
         }
-    }
+    };
+    // One warning is enough, however many copies there are.
+    runs.iter_mut().skip(1).for_each(|run| run.if_unapplied = None);
+    runs
 }
 
 /// The warning for a unit whose module cannot be read, if its names suggest node pools.
@@ -84,11 +92,14 @@ pub(super) fn unread(unit: &Unit) -> Option<Unchecked> {
     let inputs = Vec::from_iter(unit.inputs.names().map(String::from));
     // A file that names no source and includes none is the one that other units include.
     let has_module = unit.remote.is_some() || unit.includes_others;
-    let has_pools = makes_pools(&name(unit), unit.remote.as_deref().unwrap_or_default(), &inputs);
+    let source = unit.remote.as_deref().unwrap_or_default();
+    // A catalog has units of all kinds, so its own name says nothing about one of them.
+    let in_catalog = ["//units/", "//stacks/"].iter().find_map(|folder| source.split_once(folder));
+    let has_pools = makes_pools(&name(unit), in_catalog.map_or(source, |(_, own)| own), &inputs);
     let message =
         "the node pools of this Terragrunt unit were not checked: its module is not in the input";
     (unit.configuration.is_none() && !unit.is_skipped && has_module && has_pools)
-        .then(|| Unchecked::new(unit.span, message, CURE))
+        .then(|| Unchecked::new(unit.span, message, FETCH))
 }
 
 fn name(unit: &Unit) -> String {
@@ -97,12 +108,12 @@ fn name(unit: &Unit) -> String {
 
 /// The known end of the path of a module that is not on disk.
 fn ending(unit: &Unit) -> Option<PathBuf> {
-    let source = unit.remote.as_deref()?.replace("${?}", "}").split('?').next()?.replace("://", "");
+    let source = unit.remote.as_deref()?.split('?').next()?.replace("://", "");
     let tidied = |ending: &str| {
         let parts = ending.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
         Some(PathBuf::from_iter(parts)).filter(|ending| !ending.as_os_str().is_empty())
     };
-    match source.rsplit_once('}') {
+    match source.rsplit_once('*') {
         // Where the last part of a source is computed, it is usually the unit's own name.
         Some((_, rest)) => tidied(rest).or_else(|| tidied(&name(unit))),
         None => tidied(source.split_once("//")?.1),

@@ -88,6 +88,14 @@ fn a_folder_of_values_with_no_module_is_an_environment() {
 }
 
 #[test]
+fn a_modules_own_values_are_an_environment_only_if_all_others_override_them() {
+    let with = |dev| found("", &[("terraform.tfvars", "least = 9"), ("dev.tfvars", dev)]);
+    assert_eq!(with("least = 1"), wrong_in("terraform.tfvars"));
+    assert_eq!(with("most = 20"), NONE);
+    assert_eq!(with("least = 10\nmost = 20"), NONE);
+}
+
+#[test]
 fn a_chosen_file_is_the_only_one_and_a_value_applies_to_all() {
     let files = [("dev.tfvars", "least = 2"), ("prod.tfvars", "least = 9")];
     assert_eq!(found("--var-file dev.tfvars", &files), NONE);

@@ -285,6 +285,24 @@ fn a_remote_source_has_a_stand_in_or_a_warning() {
 }
 
 #[test]
+fn a_download_is_read_only_if_it_is_of_the_release_that_the_unit_names() {
+    let with = |release: &str| {
+        let source = format!("git::https://example.com/a.git//gke?ref={release}");
+        let text = format!("terraform {{ source = \"{source}\" }}\ninputs = {{ least = 9 }}");
+        let download = [
+            (
+                "live/prod/.terragrunt-cache/a/b/.terragrunt-source-version",
+                "lJydVYzu10KK6q5svSEZ1CgTsok",
+            ),
+            ("live/prod/.terragrunt-cache/a/b/gke/main.tf", POOL),
+        ];
+        checked("live", &[&download[..], &[(UNIT, &text)]].concat())
+    };
+    assert_eq!(with("gke/v1"), wrong_on(2));
+    assert!(is_unchecked(&with("gke/v2")));
+}
+
+#[test]
 fn a_stack_gives_values_to_its_units() {
     let template =
         "terraform { source = \"${get_repo_root()}/modules/pool\" }\ninputs = { least = values.n }";

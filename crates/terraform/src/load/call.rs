@@ -49,6 +49,15 @@ impl Configuration {
             && module.assignments.iter().all(|set| set.name.as_deref() != Some(name))
     }
 
+    /// The variables that the module's own files of values set, each with the file's name.
+    pub fn own_values(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let module = &self.call.module;
+        module.assignments.iter().filter_map(|set| {
+            let (_, name, _) = module.files.iter().find(|file| file.2 == set.span().file)?;
+            Some((set.name.as_deref()?, name.as_path()))
+        })
+    }
+
     /// The folder's files, if all of them hold values. They are then meant for some other module.
     pub fn only_var_files(&self) -> Option<Vec<FileId>> {
         let values =

@@ -3,6 +3,7 @@
 //! [`crate::Workspace::add_units`] evaluates each unit's file with those that it includes and reads. What
 //! only a run can tell is unknown, such as a dependency's outputs. Mock outputs are never used.
 
+mod cache;
 mod config;
 mod context;
 mod files;

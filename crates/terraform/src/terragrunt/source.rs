@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use super::config::Source;
 use super::context::Context;
-use crate::Value;
+use crate::{Piece, Value};
 
 pub(super) enum Location {
     /// An absolute path.
     Folder(PathBuf),
-    /// The `source` and `version` that a call of the same module would have.
-    Remote(String, Option<String>),
+    /// The source, with `*` for each part that is unknown.
+    Remote(String),
 }
 
 /// Where an unknown condition chooses between a release and the working copy, the copy is taken.
@@ -21,12 +21,19 @@ pub(super) fn locate(source: &Source, version: Option<&Value>, context: &Context
     if let [only] = &folders[..] {
         return Location::Folder(only.clone());
     }
-    let text = source.choices.first().and_then(Value::with_placeholders).unwrap_or_default();
-    let Some(address) = text.strip_prefix("tfr://") else {
-        return Location::Remote(text.replace("//.?", "?"), None);
+    let pieces = source.choices.first().and_then(Value::pieces).unwrap_or_default();
+    let text = |piece| if let Piece::Text(text) = piece { text } else { "*".to_owned() };
+    let mut source = String::from_iter(pieces.into_iter().map(text));
+    source.extend(version.and_then(Value::as_string).map(|version| format!("?version={version}")));
+    Location::Remote(source)
+}
+
+/// The `source` and `version` that a call of the same module would have.
+pub(super) fn as_call(source: &str) -> (String, Option<&str>) {
+    let Some(address) = source.strip_prefix("tfr://") else {
+        return (source.replace("//.?", "?"), None);
     };
     let (address, query) = address.split_once('?').unwrap_or((address, ""));
-    let pinned = query.split('&').find_map(|pair| pair.strip_prefix("version=")).map(String::from);
-    let address = address.trim_start_matches('/').trim_end_matches("//.");
-    Location::Remote(address.to_owned(), pinned.or_else(|| version?.as_string()))
+    let version = query.split('&').find_map(|pair| pair.strip_prefix("version="));
+    (address.trim_start_matches('/').trim_end_matches("//.").to_owned(), version)
 }

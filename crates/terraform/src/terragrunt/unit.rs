@@ -10,8 +10,8 @@ use poolkeeper_source::{FileId, Sources, Span};
 use super::config::{Config, Scope, Source, attributes};
 use super::context::{Context, Trace, UNIT_FILE};
 use super::files::{File, Files};
-use super::source::{Location, locate};
-use super::{generate, inputs, merge};
+use super::source::{Location, as_call, locate};
+use super::{cache, generate, inputs, merge};
 use crate::load::ModuleCall;
 use crate::value::Entries;
 use crate::{Configuration, Inputs, Value, Workspace};
@@ -31,7 +31,7 @@ pub struct Unit {
     pub folder: PathBuf,
     /// The unit's own `source`, or else its first block.
     pub span: Span,
-    /// The source with `${...}` for its unknown parts, unless it is on disk. It may hold credentials.
+    /// The source as a call would have it, with `*` for its unknown parts, unless it is on disk. It may hold credentials.
     pub remote: Option<String>,
     /// `None` if the module is neither on disk nor has a stand-in.
     pub configuration: Option<Configuration>,
@@ -78,6 +78,24 @@ impl Workspace {
         Units { units: units.collect(), files: files.read }
     }
 
+    /// As for a call, a stand-in comes before a download.
+    fn load_remote(
+        &mut self,
+        source: &str,
+        unit: &Path,
+        sources: &mut Sources,
+    ) -> Option<ModuleCall> {
+        let (address, version) = as_call(source);
+        if let Some(stand_in) = self.find_stand_in.and_then(|find| find(&address, version)) {
+            return Some(self.load_stand_in(stand_in, sources));
+        }
+        let folder = cache::module(unit, source)?;
+        Some(ModuleCall {
+            is_downloaded: true,
+            ..ModuleCall::root(self.load(&folder, sources)?, folder)
+        })
+    }
+
     fn configure(&mut self, evaluated: &Evaluated, sources: &mut Sources) -> Option<Configuration> {
         let Evaluated { unit, location, config, .. } = evaluated;
         let own = self.load(&unit.folder, sources);
@@ -88,10 +106,7 @@ impl Workspace {
             Location::Folder(folder) => {
                 ModuleCall::root(self.load(folder, sources)?, folder.clone())
             }
-            Location::Remote(source, version) => {
-                let stand_in = (self.find_stand_in?)(source, version.as_deref())?;
-                self.load_stand_in(stand_in, sources)
-            }
+            Location::Remote(source) => self.load_remote(source, &unit.folder, sources)?,
         };
         if let Some(own) = own.filter(|own| !Rc::ptr_eq(own, &call.module)) {
             generate::add_copied(&mut call.module, &own, sources);
@@ -149,11 +164,11 @@ fn stacked(
             scope.names.borrow_mut().insert("values", values);
             finish(path, &file, scope.config(0), &context)
         }
-        Location::Remote(address, _) => {
+        Location::Remote(address) => {
             // The remote unit may make anything of the values.
             let inputs = Some(merge::shallow(&Value::unknown(header), &values));
             let config = Config { inputs, ..Config::default() };
-            let location = Location::Remote(String::new(), None);
+            let location = Location::Remote(String::new());
             let mut evaluated = assemble(path, header, location, config, &context);
             evaluated.unit.remote = Some(address);
             evaluated
@@ -189,8 +204,8 @@ fn assemble(
             None,
             Location::Folder(context.as_typed(&folder)),
         ),
-        Location::Remote(ref source, _) => {
-            (inputs::of(&config, None, context), Some(source.clone()), location)
+        Location::Remote(ref source) => {
+            (inputs::of(&config, None, context), Some(as_call(source).0), location)
         }
     };
     let Trace { files, included, gaps, secrets } = context.trace.take();

@@ -128,6 +128,8 @@ impl<'a> Group<'a> {
     /// Whether the variables show that the two are never given together.
     fn is_alternative_to(&self, other: &Group) -> bool {
         self.variables == other.variables
+            || self.variables.is_empty()
+            || other.variables.is_empty()
             || !self.stages.is_subset(&other.stages) && !other.stages.is_subset(&self.stages)
             || mostly_shared(&self.required, &other.required)
     }

@@ -172,6 +172,7 @@ fn discovered(files: &[(&File, bool)], folder: &Path, root: &Configuration) -> V
     let named = |layers: &Layers| environment(slashed(&layers.own[0].path), layers, root);
     let mut runs = Vec::from_iter(layers::of(&fitting, folder, root).iter().map(named));
     let has_environments = !runs.is_empty();
+    runs.extend(without_files(&fitting, root).filter(|_| has_environments));
     let doubtful = files
         .iter()
         .filter(|each| !has_environments || !fits(each) && each.0.absolute.starts_with(folder));
@@ -186,6 +187,20 @@ fn discovered(files: &[(&File, bool)], folder: &Path, root: &Configuration) -> V
         runs.push(Run { if_unapplied: Some(Unapplied { what, cure }), ..run });
     }
     runs
+}
+
+/// A module whose own values every environment overrides must be applied without them too. What only
+/// their files set is unknown there.
+fn without_files(files: &[&File], root: &Configuration) -> Option<Run> {
+    let is_overridden = |name: &str| files.iter().all(|file| file.variables.contains(name));
+    let (_, name) = root.own_values().find(|(variable, _)| is_overridden(variable))?;
+    let mut run = environment(slashed(&root.folder().join(name)), &Layers::default(), root);
+    let own = BTreeSet::from_iter(root.own_values().map(|(variable, _)| variable));
+    for file in files {
+        let others = file.variables.iter().filter(|variable| !own.contains(variable.as_str()));
+        others.for_each(|variable| run.inputs.add_unapplied(Some(variable), file.start));
+    }
+    Some(Run { if_unapplied: None, ..run })
 }
 
 fn environment(name: String, layers: &Layers, root: &Configuration) -> Run {

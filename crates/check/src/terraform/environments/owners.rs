@@ -7,7 +7,7 @@ use poolkeeper_terraform::Configuration;
 
 use super::file::File;
 use super::names::Label;
-use crate::nearness::nearest;
+use crate::nearness::FolderIndex;
 use crate::policy::absolute;
 
 /// How many of the last names in a file's path may name its root module.
@@ -81,7 +81,12 @@ impl<'a> Roots<'a> {
         let named = Vec::from_iter(named.filter(is_own_name).filter(declares_half));
         if !named.is_empty() {
             let folders = named.iter().map(|&root| self.all[root].0.as_path());
-            return nearest(&file.absolute, folders).into_iter().map(|at| named[at]).collect();
+            return FolderIndex::new(folders)
+                .nearest(&file.absolute)
+                .indexes
+                .iter()
+                .map(|&at| named[at])
+                .collect();
         }
         if let Some(root) = around.filter(declares_half) {
             return vec![root];
