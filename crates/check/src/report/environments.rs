@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use poolkeeper_source::{FileId, Span};
 
-use super::ReportedFinding;
+use super::finding::ReportedFinding;
 use crate::edit::Edit;
 use crate::policy::absolute;
 use crate::reading::Reading;

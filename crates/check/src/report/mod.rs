@@ -1,6 +1,7 @@
 //! Runs the rules on what was read, and settles which findings are shown, and in what words.
 
 mod environments;
+mod finding;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -9,9 +10,10 @@ use poolkeeper_faults::Fault;
 use poolkeeper_model::{Finding, Inventory};
 use poolkeeper_source::Span;
 
-use crate::edit::{Edit, Editor};
+use crate::edit::Editor;
 use crate::policy::{Comments, Config};
 use crate::reading::{Reading, RootModule};
+pub use finding::ReportedFinding;
 
 pub struct Report {
     pub reading: Reading,
@@ -20,20 +22,6 @@ pub struct Report {
     pub findings: Vec<ReportedFinding>,
     /// The findings that the user ignores, each with the reason.
     pub ignored: Vec<(ReportedFinding, String)>,
-}
-
-pub struct ReportedFinding {
-    pub fault: &'static Fault,
-    pub finding: Finding,
-    /// The index of the finding's root module in [`Reading::roots`].
-    pub root: Option<usize>,
-    /// The indexes of all the root modules that share the finding, if they are environments.
-    pub environments: Vec<usize>,
-    /// The root module's `module` block that leads to the finding. It is among the related places
-    /// too.
-    pub call: Option<Span>,
-    /// The edits that make the fix. A finding keeps its fix only if there are some.
-    pub(crate) edits: Vec<Edit>,
 }
 
 impl Report {

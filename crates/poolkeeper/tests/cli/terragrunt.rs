@@ -40,7 +40,6 @@ fn a_finding_points_at_the_input() {
     assert_eq!(unit("inputs = {\n owner = \"a\"\n least = 9\n}", &[]), wrong_on(4));
     assert_eq!(unit("locals {\n n = 9\n}\ninputs = { least = local.n }", &[]), wrong_on(3));
     assert_eq!(unit("inputs = { least = 9, most = 20 }", &[]), NONE);
-    assert_eq!(unit("inputs = { least = 9, most = null }", &[]), wrong_on(2));
     for saved in as_saved(&format!("{SOURCE}inputs = {{ least = 9 }}\n")) {
         let files = [("modules/pool/main.tf", POOL.as_bytes()), (UNIT, &saved)];
         assert_eq!(summarised(&run("check -o json", &files)), wrong_on(2));
@@ -52,6 +51,8 @@ fn a_module_is_judged_by_its_units_and_not_by_its_defaults() {
     let module = POOL.replace("default = 1", "default = 9");
     let files = [("modules/pool/main.tf", module.as_str())];
     assert_eq!(unit("inputs = { most = 20 }", &files), NONE);
+    assert_eq!(unit("inputs = { least = null }", &files), NONE);
+    assert_eq!(unit("", &files), wrong_at("modules/pool/main.tf:8"));
     let in_place = [("modules/pool/terragrunt.hcl", "inputs = { least = 9 }")];
     assert_eq!(
         checked("", &in_place),

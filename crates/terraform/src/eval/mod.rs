@@ -19,12 +19,12 @@ use std::rc::Rc;
 
 use poolkeeper_source::Span;
 
+use crate::functions::Dialect;
 use crate::limit::{MAX_DEPTH, MAX_HEIGHT, MAX_SIZE, MAX_STEPS};
 use crate::load::{FileTree, ModuleCall};
 use crate::syntax::{self, Expression, Name};
 use crate::value::{EvalError, EvalResult};
 use crate::{Cause, Gap, Inputs, Limit, Resource, Sensitive, Value};
-pub(crate) use dialect::Dialect;
 
 /// Copying or comparing this much of a value counts as one step.
 const SIZE_PER_STEP: usize = 16;

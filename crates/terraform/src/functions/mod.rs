@@ -3,6 +3,7 @@
 
 mod arguments;
 mod conversion;
+mod dialect;
 mod documents;
 mod encoding;
 mod files;
@@ -22,6 +23,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub(crate) use arguments::Arguments;
+pub(crate) use dialect::Dialect;
 use function::Function;
 
 pub(crate) fn find(name: &str) -> Option<&'static Function> {

@@ -45,7 +45,8 @@ pub(super) struct Scope<'a> {
     pub file: &'a File,
     /// The folder that path functions start from. An included file has that of its includer.
     pub folder: &'a Path,
-    pub is_included: bool,
+    /// The file that includes this one.
+    pub includer: Option<&'a File>,
     /// The folder of each file that this one includes, by the block's label.
     pub includes: RefCell<Vec<(Option<Name>, Option<PathBuf>)>>,
     /// The values of `include`, `feature` and `values`.
@@ -55,7 +56,7 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context<'a>, file: &'a File, folder: &'a Path) -> Scope<'a> {
         let (includes, names) = Default::default();
-        Scope { context, file, folder, is_included: false, includes, names }
+        Scope { context, file, folder, includer: None, includes, names }
     }
 
     /// Lends an evaluator for the file, and keeps what it met.
@@ -88,7 +89,7 @@ impl<'a> Scope<'a> {
     /// The files to merge in, each with whether the merge is deep. Terragrunt allows one level.
     fn included(&self, evaluator: &mut Evaluator, depth: usize) -> Vec<(Config, bool)> {
         let (mut merged, mut exposed) = (Vec::new(), Entries::new());
-        for block in self.file.blocks("include").filter(|_| !self.is_included) {
+        for block in self.file.blocks("include").filter(|_| self.includer.is_none()) {
             let (settings, label) = (attributes(&block.body, evaluator), block.labels.first());
             let path = settings.get("path").and_then(|path| self.context.path(path, self.folder));
             let file = path.and_then(|path| self.context.config(&path));
@@ -98,8 +99,10 @@ impl<'a> Scope<'a> {
             let (config, value) = match &file {
                 Some(file) => {
                     self.context.trace.borrow_mut().included.insert(file.start.file);
-                    let scope =
-                        Scope { is_included: true, ..Scope::new(self.context, file, self.folder) };
+                    let scope = Scope {
+                        includer: Some(self.file),
+                        ..Scope::new(self.context, file, self.folder)
+                    };
                     let config = scope.config(depth);
                     let value = object(config.exposed.clone(), block.header);
                     (config, value)
@@ -129,7 +132,12 @@ impl<'a> Scope<'a> {
             included.iter().filter_map(|(config, _)| config.exposed.get("feature")?.as_map());
         let mut features = Entries::from_iter(inherited.flat_map(Entries::clone));
         for (name, settings) in labelled("feature", &self.file.body, evaluator) {
-            let value = settings.get("default").cloned();
+            // The includer may give the flag another default.
+            let mut others = self.includer.iter().flat_map(|includer| includer.blocks("feature"));
+            let is_shared = others.any(|other| other.labels.first() == Some(&name));
+            let value = settings
+                .get("default")
+                .map(|own| if is_shared { Value::unknown(own.origin) } else { own.clone() });
             features.extend(value.map(|value| {
                 let span = value.origin;
                 (name, object([("value".into(), value)].into(), span))

@@ -8,8 +8,7 @@ use poolkeeper_source::printable::slashed;
 use super::config::{Scope, attributes, object};
 use super::context::{UNIT_FILE, environment_variable, path_text, unknown_top};
 use super::merge;
-use crate::eval::Dialect;
-use crate::functions::{self, Arguments};
+use crate::functions::{self, Arguments, Dialect};
 use crate::load::{Given, normalise, relative};
 use crate::value::{Data, EvalError, EvalResult};
 use crate::{Reference, Value};
@@ -81,7 +80,7 @@ impl Scope<'_> {
     fn parent(&self, args: &Arguments) -> EvalResult<PathBuf> {
         let includes = self.includes.borrow();
         let (_, folder) = match (&includes[..], args.values.first()) {
-            _ if self.is_included => return Ok(self.file.folder.clone()),
+            _ if self.includer.is_some() => return Ok(self.file.folder.clone()),
             ([], _) => return Ok(self.folder.to_owned()),
             ([only], _) => only,
             (several, label) => {

@@ -43,12 +43,12 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Terragrunt leaves a null out, so that the variable keeps its default.
+    /// A null replaces the variable's default too, since Terragrunt passes it in a file.
     fn add_environment(&mut self, object: &Value, prefix: &str) {
         let (entries, others) = known_entries(object);
         let environment = &mut self.inputs.environment;
         environment.extend(others.map(|span| Assignment::unapplied(None, span)));
-        for (name, value) in entries.into_iter().filter(|(_, value)| !value.is_null()) {
+        for (name, value) in entries {
             environment.extend(name.strip_prefix(prefix).map(|name| Assignment::text(name, value)));
         }
     }
