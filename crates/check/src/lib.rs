@@ -47,7 +47,7 @@ pub use load::{Kind, Options, read_objects};
 pub use openshift::mentions_rollout;
 pub use platforms::reads_type;
 pub use policy::{CONFIG_NAME, Config};
-pub use reading::{Environment, Reading, RootModule};
+pub use reading::{Reading, RootModule};
 pub use report::{Report, ReportedFinding};
 pub use secrets::Secrets;
 pub use terraform::Variable;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use poolkeeper_check::{Environment, Report, ReportedFinding, RootModule};
+use poolkeeper_check::{Report, ReportedFinding, RootModule};
 use poolkeeper_model::{Inventory, Severity};
 use poolkeeper_source::abbreviated_list;
 use poolkeeper_source::printable::safe;
@@ -21,7 +21,7 @@ pub fn has_several_roots(report: &Report) -> bool {
 /// The title above the findings of a root module, or of those that are in none.
 pub fn heading(root: Option<&RootModule>) -> String {
     match root {
-        Some(root) if root.environment.as_ref().is_some_and(Environment::is_unit) => {
+        Some(root) if root.environment.as_ref().is_some_and(|own| own.is_unit()) => {
             format!("Terragrunt unit {}", path(&root.folder))
         }
         Some(root) => format!("Root module {}", path(&root.folder)),

@@ -226,6 +226,12 @@ fn a_fix_changes_a_shared_file_only_if_every_environment_needs_it() {
     assert_eq!(changed(wrong, wrong), ["dev.tfvars", "prod.tfvars"]);
     assert_eq!(changed("", ""), ["main.tf"]);
     assert_eq!(changed("", right), NONE);
+    let patch = run(
+        "check --diff --unsafe-fixes",
+        &[("main.tf", SCOPES), ("dev.tfvars", wrong), ("prod.tfvars", right)],
+    )
+    .stdout;
+    assert!(patch.contains("+++ dev.tfvars") && !patch.contains("prod.tfvars"), "{patch}");
 }
 
 #[test]

@@ -18,6 +18,7 @@ use crate::{Configuration, Inputs, Value, Workspace};
 
 /// The folder in which a stack's units are generated.
 const STACK_FOLDER: &str = ".terragrunt-stack";
+const AUTO_INCLUDE: &str = "terragrunt.autoinclude.hcl";
 
 pub struct Units {
     pub units: Vec<Unit>,
@@ -130,14 +131,16 @@ fn evaluate(path: &Path, files: &RefCell<Files>, named: &[PathBuf]) -> Option<Ve
     }
     let blocks = file.blocks("unit").chain(file.blocks("stack"));
     let declared = scope.evaluate(0, |evaluator| {
-        Vec::from_iter(blocks.map(|block| (block.header, attributes(&block.body, evaluator))))
+        Vec::from_iter(blocks.map(|block| (block, attributes(&block.body, evaluator))))
     });
-    Some(
-        declared
-            .iter()
-            .filter_map(|(header, block)| stacked(path, *header, block, &context, named))
-            .collect(),
-    )
+    let units = declared.iter().filter_map(|(block, settings)| {
+        let mut evaluated = stacked(path, block.header, settings, &context, named)?;
+        if let Some(added) = block.body.block("autoinclude") {
+            evaluated.unit.inputs.add_unapplied(None, added.header);
+        }
+        Some(evaluated)
+    });
+    Some(units.collect())
 }
 
 /// A stack's unit is a copy of another unit's folder, with `values`. A stack on disk that it names is
@@ -208,6 +211,10 @@ fn assemble(
             (inputs::of(&config, None, context), Some(as_call(source).0), location)
         }
     };
+    // What a stack adds to its units in this file is not evaluated.
+    if context.folder.join(AUTO_INCLUDE).is_file() {
+        inputs.add_unapplied(None, span);
+    }
     let Trace { files, included, gaps, secrets } = context.trace.take();
     (inputs.gaps, inputs.secrets) = (gaps, secrets);
     let unit = Unit {
