@@ -35,12 +35,21 @@ resource "google_container_cluster" "c" {
 pub fn summarised(run: &Run) -> Vec<String> {
     assert!(run.status < 2, "{run:?}");
     let row = |found: &Value| {
-        let text = |pointer| found.pointer(pointer).and_then(Value::as_str).unwrap();
-        let names = found["environments"].as_array().unwrap().iter().filter_map(Value::as_str);
-        let (name, line) = (text("/id").split_once('/').unwrap().1, &found["location"]["line"]);
+        let text = |pointer| {
+            found.pointer(pointer).and_then(Value::as_str).expect("a field of every finding")
+        };
+        let names = found["environments"]
+            .as_array()
+            .expect("a field of every finding")
+            .iter()
+            .filter_map(Value::as_str);
+        let (name, line) = (
+            text("/id").split_once('/').expect("a field of every finding").1,
+            &found["location"]["line"],
+        );
         format!("{name} {}:{line} [{}]", text("/location/path"), Vec::from_iter(names).join(" "))
     };
-    run.json()["findings"].as_array().unwrap().iter().map(row).collect()
+    run.json()["findings"].as_array().expect("a field of every finding").iter().map(row).collect()
 }
 
 fn found(args: &str, files: &[(&str, &str)]) -> Vec<String> {
