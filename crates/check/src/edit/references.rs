@@ -36,9 +36,7 @@ fn declarations(
     let mut declared = BTreeMap::<_, BTreeSet<_>>::new();
     for &id in &context.reading.terraform_files {
         let path = &context.reading.sources[id].path;
-        let holds_values =
-            path.to_string_lossy().contains(".tfvars") || path.extension() == Some("hcl".as_ref());
-        if path.parent() != file.path.parent() || holds_values {
+        if path.parent() != file.path.parent() || path.to_string_lossy().contains(".tfvars") {
             continue;
         }
         for block in &context.outline(id)?.blocks {

@@ -71,7 +71,7 @@ pub(super) fn merged<T>(
         let key = (
             &environment.module,
             found.fault.id,
-            finding.place.span,
+            found.rule_place,
             finding.message.clone(),
             finding.severity as u8,
         );

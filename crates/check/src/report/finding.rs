@@ -14,6 +14,8 @@ pub struct ReportedFinding {
     /// The root module's `module` block that leads to the finding. It is among the related places
     /// too.
     pub call: Option<Span>,
+    /// Where the rule put the finding, which is shown at a Terragrunt unit's value instead.
+    pub(crate) rule_place: Span,
     /// The edits that make the fix. A finding keeps its fix only if there are some.
     pub(crate) edits: Vec<Edit>,
 }

@@ -59,6 +59,7 @@ impl Report {
                     inventory.terraform_errors.iter().any(|error| error.span == finding.place.span);
                 let found = ReportedFinding {
                     fault,
+                    rule_place: finding.place.span,
                     finding,
                     root,
                     environments: Vec::from_iter(

@@ -41,7 +41,8 @@ impl<'w> Evaluator<'w> {
         };
         let declared = self.scopes[scope].call.module.get(Kind::Variable, "", name);
         let default = declared.and_then(|block| block.body.get("default"));
-        let given = given.filter(|value| !value.is_null());
+        let keeps_null = declared.and_then(|block| block.body.switch("nullable")) == Some(true);
+        let given = given.filter(|value| keeps_null || !value.is_null());
         let value = given.or_else(|| Some(self.written(default?, &Env::of(scope))));
         Some(value.unwrap_or(Value::null(place)))
     }
@@ -60,7 +61,11 @@ impl<'w> Evaluator<'w> {
                 _ => {}
             }
         }
-        given.filter(|value| !value.is_null()).or_else(|| self.argument(caller, name))
+        given
+            .clone()
+            .filter(|value| !value.is_null())
+            .or_else(|| self.argument(caller, name))
+            .or(given)
     }
 
     /// Every value that is given for a root variable, in rising order of precedence.
