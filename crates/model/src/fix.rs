@@ -22,6 +22,8 @@ pub enum Change {
     Append { setting: Span, origin: Option<Span>, item: String },
     /// Adds a string to the map, in YAML or JSON, that has an entry at `beside`.
     AddEntry { beside: Span, key: String, value: String },
+    /// Writes another string in an entry of YAML or JSON.
+    ReplaceEntry { entry: Span, text: String },
     /// Adds `name = expression` to the HCL block with this header, or to this object in a module's
     /// call, unless the name is already there.
     Add { to: Span, name: &'static str, expression: String },

@@ -54,6 +54,9 @@ impl<'r> Editor<'r> {
             Change::AddEntry { beside, key, value } => {
                 yaml::add_entry(*beside, (key, value), editable(beside)?).map(|edit| vec![edit])
             }
+            Change::ReplaceEntry { entry, text } => {
+                Some(vec![yaml::replace(*entry, text, editable(entry)?)?])
+            }
             Change::Add { to, name, expression } => {
                 hcl::add(*to, name, expression, in_hcl(to)?, &*context.outline(to.file)?)
                     .map(|edit| vec![edit])

@@ -43,22 +43,50 @@ pub(super) fn set(
     }
 }
 
-/// Adds a quoted string before an entry. A map with an anchor is left alone, since it is shared.
+/// Adds a quoted string before an entry.
 pub(super) fn add_entry(beside: Span, pair: (&str, &str), file: &SourceFile) -> Option<Edit> {
-    let mut documents = poolkeeper_source::manifest::documents(file).map_while(Result::ok);
-    documents.find_map(|document| {
-        let [(map, _), (_, parent), ..] = path_to(&document, beside)?[..] else { return None };
-        let opening = file.text.get(parent.key_span.end..map.entries().first()?.key_span.start)?;
-        if opening.contains(['&', '*']) || map.entry(pair.0).is_some() {
-            return None;
-        }
+    edit_entry(beside, file, |map, _| {
         let gap = gap_before(beside.start, file);
         let entry = match is_flow(map, file) {
             true => format!("{},{gap}", flow_entries(&[pair], " ")),
             false => format!("{}: \"{}\"{gap}", pair.0, pair.1),
         };
-        Some(Edit::insertion(file, beside.start, &entry))
+        map.entry(pair.0).is_none().then(|| Edit::insertion(file, beside.start, &entry))
     })
+}
+
+/// Writes a string in place of an entry's own, in the same quotes.
+pub(super) fn replace(place: Span, text: &str, file: &SourceFile) -> Option<Edit> {
+    edit_entry(place, file, |_, entry| {
+        let (old, span) = (entry.node.as_str()?, entry.node.span);
+        let written = file.text.get(span.start..span.end).filter(|_| span.start > place.start)?;
+        let is_literal = written.trim_matches(['"', '\'']) == old;
+        (is_literal && is_plain(text))
+            .then(|| Edit::new(file, span.start..span.end, &written.replacen(old, text, 1)))
+    })
+}
+
+/// Makes an edit from an entry and its map. What is under an anchor is left alone, since it is shared.
+fn edit_entry(
+    place: Span,
+    file: &SourceFile,
+    edit: impl Fn(&Node, &Entry) -> Option<Edit>,
+) -> Option<Edit> {
+    let mut documents = poolkeeper_source::manifest::documents(file).map_while(Result::ok);
+    documents.find_map(|document| {
+        let path = path_to(&document, place)?;
+        let is_shared = |&(_, entry): &(&Node, &Entry)| {
+            let after_key = &file.text[entry.key_span.end..];
+            after_key.trim_start_matches([':', ' ', '\t', '\r', '\n', '-']).starts_with(['&', '*'])
+        };
+        let &(map, entry) = path.first().filter(|_| !path.iter().any(is_shared))?;
+        edit(map, entry)
+    })
+}
+
+/// Whether a text needs no escape in any style of quotes.
+fn is_plain(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,".contains(c))
 }
 
 /// Each map on the way to a place, with its entry that leads there, the innermost first.

@@ -281,3 +281,10 @@ fn each_node_needs_its_outbound_ports() {
         "network/outbound-ports-exhausted error",
     );
 }
+
+#[test]
+fn the_maxima_of_pools_that_share_a_subnet_add_up() {
+    let bounds = |most| format!("auto_scaling_enabled = true; min_count = 1; max_count = {most}");
+    is_clean(&[("#SYSTEM", &bounds(4)), ("#POOL", &bounds(4))]);
+    finds("scale/max-exceeds-range warning", &[("#SYSTEM", &bounds(4)), ("#POOL", &bounds(5))]);
+}

@@ -72,6 +72,15 @@ pub fn verdict(text: &str) -> String {
     Vec::from_iter(each).join(", ").to_lowercase()
 }
 
+/// The text after `--fix`.
+pub fn fixed(text: &str, takes_risks: bool) -> String {
+    let folder = saved(text);
+    let outcome =
+        poolkeeper_check::fix_all(&[folder.path().into()], &Options::default(), takes_risks);
+    outcome.changes.iter().for_each(|change| change.save().expect("a saved file"));
+    std::fs::read_to_string(folder.path().join("cluster.yaml")).expect("a file")
+}
+
 #[track_caller]
 pub fn finds(expected: &str, changes: &[(&str, &str)]) {
     assert_eq!(verdict(&changed(BASE, changes)), expected, "{changes:?}");

@@ -1,7 +1,7 @@
 //! Pools that cannot make machines, or that the autoscaler passes over.
 
 use poolkeeper_model::cluster_api::{MAX_SIZE, MIN_SIZE, Refusal};
-use poolkeeper_model::{Finding, Inventory, Label, Severity};
+use poolkeeper_model::{Change, Finding, Fix, Inventory, Label, Severity};
 
 use super::each::each_pool;
 
@@ -16,14 +16,21 @@ pub(super) fn template_missing(inventory: &Inventory) -> Vec<Finding> {
             let why = "No Machine is made, unless the management cluster has that object.";
             let others =
                 reference.others.iter().map(|&span| Label::new(span, format!("another {kind}")));
-            Finding::at(
+            let finding = Finding::at(
                 Severity::Warning,
                 message,
                 (name, "nothing of this name in this namespace"),
                 why,
             )
             .see(others)
-            .cure("Make the reference and its object agree in name and namespace.")
+            .cure("Make the reference and its object agree in name and namespace.");
+            let fix = reference.meant.as_ref().map(|meant| Fix {
+                title: format!("Refer to {kind} {meant}, which nothing uses."),
+                risk: Some("it replaces the pool's machines".to_owned()),
+                reminder: None,
+                changes: vec![Change::ReplaceEntry { entry: name.span, text: meant.clone() }],
+            });
+            Finding { fix, ..finding }
         })
     })
 }

@@ -116,12 +116,14 @@ fn shortage(
     let (per_node, capacity) = (budget.per_node(largest)?, budget.capacity_for(largest)?);
     let each = match budget.space.purpose {
         Purpose::Pods => format!(", at a /{} each", 32 - per_node.ilog2()),
+        _ if per_node > 1 => format!(", at {per_node} addresses each"),
         _ => String::new(),
     };
     let blocks = &budget.space.blocks;
+    let nodes = if capacity == 1 { "node" } else { "nodes" };
     let holds = |block: &Block| match blocks.len() {
-        1 => format!("{block} holds {capacity} nodes{each}"),
-        _ => format!("{block} and the other ranges hold {capacity} nodes{each}"),
+        1 => format!("{block} holds {capacity} {nodes}{each}"),
+        _ => format!("{block} and the other ranges hold {capacity} {nodes}{each}"),
     };
     let defaults = blocks.iter().filter(|block| block.given().is_none()).filter_map(Setting::value);
     why.extend(defaults.map(|block| format!(" By default, {}.", holds(block))));
