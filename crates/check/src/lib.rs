@@ -34,10 +34,12 @@ mod selectors;
 mod setup;
 mod terraform;
 mod unchecked;
+mod upgrade;
 
 use std::path::PathBuf;
 
 use poolkeeper_kubelet::Version;
+use poolkeeper_model::upgrade::NodeGroup;
 use poolkeeper_source::Drafts;
 
 pub use compare::{Change, Comparison, Side};
@@ -51,6 +53,7 @@ pub use reading::{Reading, RootModule};
 pub use report::{Report, ReportedFinding};
 pub use secrets::Secrets;
 pub use terraform::Variable;
+pub use upgrade::{PoolOutlook, Upgrade, Verdict};
 
 /// Reads the input into the model, and runs no rule.
 pub fn read(paths: &[PathBuf], options: &Options) -> Reading {
@@ -67,4 +70,20 @@ pub fn run_on_cluster(
     options: &Options,
 ) -> Report {
     Report::of(load::read_versioned(texts, options.kubelet), &options.config)
+}
+
+/// Like [`run`], and adds what is new at each version up to `target`.
+pub fn run_upgrade(paths: &[PathBuf], target: Version, options: &Options) -> (Report, Upgrade) {
+    let reading = load::read(paths, options, &Drafts::default());
+    upgrade::judge(reading, Vec::new(), target, &options.config)
+}
+
+/// Like [`run_on_cluster`], and adds what is new for the `groups` of nodes up to `target`.
+pub fn run_upgrade_on_cluster(
+    texts: impl IntoIterator<Item = (PathBuf, String, Option<Version>)>,
+    groups: Vec<NodeGroup>,
+    target: Version,
+    options: &Options,
+) -> (Report, Upgrade) {
+    upgrade::judge(load::read_versioned(texts, options.kubelet), groups, target, &options.config)
 }

@@ -35,6 +35,8 @@ pub struct Options {
     pub layers: GivenLayers,
     pub variables: Vec<Variable>,
     pub config: Config,
+    /// Files that only an upgrade can break are read too.
+    pub is_for_upgrade: bool,
 }
 
 /// What became of a file.
@@ -163,12 +165,14 @@ struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     fn new(options: &'a Options, drafts: &'a Drafts) -> Loader<'a> {
+        let mut settings = NodeSettings::new(options.kubelet, &options.layers);
+        settings.kubelets.is_for_upgrade = options.is_for_upgrade;
         Loader {
             options,
             reading: Reading::default(),
             drafts,
             workspace: Workspace::new(drafts),
-            settings: NodeSettings::new(options.kubelet, &options.layers),
+            settings,
             cluster_inputs: ClusterInputs::new(),
         }
     }
@@ -247,6 +251,7 @@ impl<'a> Loader<'a> {
         if !input.is_named
             && !is_wanted
             && !node_settings::is_mentioned(&text)
+            && !self.settings.kubelets.wants_text(&text)
             && !cluster_inputs::is_mentioned(&text)
         {
             return Ok(Outcome::Skipped(NOTHING_KNOWN.to_owned()));

@@ -13,7 +13,7 @@ use crate::policy::absolute;
 use crate::reader::{DeferredReader, ObjectReader, Reader, TerraformReader};
 use crate::reading::{HeldGraph, Reading};
 use crate::resources::{ResourceGraph, hcl, plan};
-use crate::{aks, cluster_api, eks, gke, kubelet};
+use crate::{aks, cluster_api, eks, gke, kubelet, upgrade};
 
 const READERS: &[Reader] = &[gke::READER, eks::READER, aks::READER, cluster_api::READER];
 
@@ -114,6 +114,7 @@ pub(crate) fn read_held(objects: &[Object], target: Target, reading: &mut Readin
         let graphs = Vec::from_iter(
             reading.held.extract_if(.., |held| held.platform == reader.schema.platform),
         );
+        upgrade::karpenter::read(&graphs, objects, reading);
         for (root, texts) in (reader.read)(&graphs, objects, reading) {
             let setup = kubelet::of_texts(texts, target, reading);
             reading.inventory_mut(root).kubelets.push(setup);

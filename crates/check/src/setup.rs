@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use poolkeeper_kubelet::{Layers, Main, Problem, Target, Topic, Version};
-use poolkeeper_model::KubeletSetup;
+use poolkeeper_kubelet::{Layers, Main, Problem, Target, Topic, Version, assess};
+use poolkeeper_model::{KubeletSetup, SetupOrigin};
 use poolkeeper_source::{Sources, Span};
 use regex::Regex;
 
@@ -25,14 +25,14 @@ pub(crate) struct SetupBuilder {
     pub layers: Layers,
     /// The version that the input gives. One that the user gives comes first.
     pub version: Option<Version>,
-    /// What the reader found wrong around the settings.
+    /// This field, `topic`, `may_be_partial`, `may_lose_flags` and `users` go into [`SetupOrigin`].
     pub problems: Vec<Problem>,
-    /// This topic replaces that of every problem, for an object that no kubelet will see.
     pub topic: Option<Topic>,
     /// Another object that sets the kubelet's version, with a label for it.
     pub version_source: Option<(Span, String)>,
-    /// The settings may be a patch for an object that is not in the input.
     pub may_be_partial: bool,
+    pub may_lose_flags: bool,
+    pub users: Vec<Span>,
     /// The settings are a patch that has gone into another builder's main file.
     pub is_superseded: bool,
 }
@@ -48,6 +48,8 @@ impl SetupBuilder {
             topic: None,
             version_source: None,
             may_be_partial: false,
+            may_lose_flags: false,
+            users: Vec::new(),
             is_superseded: false,
         }
     }
@@ -78,33 +80,55 @@ impl SetupBuilder {
         let version_source = self.version_source.filter(|_| target.version.is_none());
         let target = Target { version: target.version.or(self.version), ..target };
         let mut setup = KubeletSetup::new(self.name, self.span, self.layers, target);
-        let is_unfilled = |problem: &mut Problem| {
-            problem.span.is_some_and(|span| {
-                has_placeholder(&reading.sources[span.file].text[span.start..span.end])
-            })
+        setup.origin = SetupOrigin {
+            problems: self.problems,
+            topic: self.topic,
+            may_be_partial: self.may_be_partial,
+            may_lose_flags: self.may_lose_flags,
+            users: self.users,
         };
-        unfilled += setup.problems.extract_if(.., is_unfilled).count();
+        unfilled += settle(&mut setup, &reading.sources);
         if unfilled > 0 {
             let path = reading.sources[self.span.file].path.display();
             reading
                 .blind_spots
                 .push(format!("{path}: values that are still placeholders are not checked"));
         }
-        setup.problems.extend(self.problems);
         for problem in &mut setup.problems {
-            problem.topic = self.topic.unwrap_or(problem.topic);
             if matches!(problem.topic, Topic::UnknownFlag | Topic::FeatureGate) {
                 problem.related.extend(version_source.clone());
-            }
-            if self.may_be_partial {
-                problem.downgrade_if_incomplete(
-                    "It may be a patch for an object that makes up for it.",
-                );
             }
         }
         setup.is_superseded = self.is_superseded;
         setup
     }
+}
+
+/// Judges a setup again, for the kubelet of another version.
+pub(crate) fn judge_at(setup: &mut KubeletSetup, version: Version, sources: &Sources) {
+    setup.target.version = Some(version);
+    setup.problems = assess(&setup.layers, setup.target);
+    settle(setup, sources);
+    setup.problems.iter_mut().for_each(|problem| point_at_outer_file(problem, sources));
+}
+
+/// Adds what the reader knows to the kubelet's own problems. Gives how many were of placeholders.
+fn settle(setup: &mut KubeletSetup, sources: &Sources) -> usize {
+    let is_unfilled = |problem: &mut Problem| {
+        problem
+            .span
+            .is_some_and(|span| has_placeholder(&sources[span.file].text[span.start..span.end]))
+    };
+    let unfilled = setup.problems.extract_if(.., is_unfilled).count();
+    setup.problems.extend(setup.origin.problems.iter().cloned());
+    for problem in &mut setup.problems {
+        problem.topic = setup.origin.topic.unwrap_or(problem.topic);
+        if setup.origin.may_be_partial {
+            problem
+                .downgrade_if_incomplete("It may be a patch for an object that makes up for it.");
+        }
+    }
+    unfilled
 }
 
 /// Moves a problem to the user's own file. What is encoded there is quoted in the label.

@@ -19,6 +19,7 @@ mod sysctls;
 mod table;
 mod target;
 mod tree;
+pub mod upgrade;
 mod values;
 mod version;
 

@@ -31,6 +31,8 @@ static PARSED: [OnceLock<Table>; TEXTS.len()] = [const { OnceLock::new() }; TEXT
 #[derive(Debug)]
 pub(crate) struct Table {
     pub version: Version,
+    /// The table is from the release's source, and not from a binary.
+    pub is_transcribed: bool,
     /// The Go type of each field, by its dotted path without list indexes.
     pub fields: BTreeMap<&'static str, &'static str>,
     pub defaults: BTreeMap<&'static str, Tree>,
@@ -77,6 +79,7 @@ impl Table {
     fn parse((minor, text): (u16, &'static str)) -> Table {
         let mut table = Table {
             version: Version { minor },
+            is_transcribed: text.starts_with("# Transcribed"),
             fields: BTreeMap::new(),
             defaults: BTreeMap::new(),
             flags: BTreeMap::new(),

@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A Kubernetes minor release. Patch releases accept the same configuration.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     pub minor: u16,
 }

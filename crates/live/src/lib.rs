@@ -16,6 +16,7 @@ mod revisions;
 pub mod settings;
 pub mod snapshot;
 pub mod switch;
+pub mod upgrade;
 
 pub use bundle::Bundle;
 pub use reader::{BlindSpots, Reader, Unreadable};

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
+use poolkeeper_model::Platform;
 use poolkeeper_model::node_labels::{self, Use};
 use poolkeeper_model::openshift::{DESIRED_CONFIG, pool_of_render};
 use serde_json::{Value, json};
@@ -19,20 +20,26 @@ const TRAIT_LABELS: [&str; 4] = [
 const NODE_INFO: [&str; 4] =
     ["kubeletVersion", "osImage", "containerRuntimeVersion", "kernelVersion"];
 const OWNER: &str = "cluster.x-k8s.io/owner-name";
+const OS_SKU: [&str; 2] = ["kubernetes.azure.com/os-sku-requested", "kubernetes.azure.com/os-sku"];
 const OPENSHIFT: &str = "machineconfiguration.openshift.io/";
 /// A node is given this long to lose its start-up taints and to get its pod network.
 const STARTING_SECONDS: i64 = 60;
 
 pub(crate) struct LiveNode {
     pub name: String,
+    pub uid: String,
     pub created: Timestamp,
     pub pool: Option<String>,
+    pub platform: Option<Platform>,
+    pub is_karpenters: bool,
+    /// On AKS, the `os_sku` that the pool asks for.
+    pub os_sku: Option<String>,
     pub version: String,
     pub is_ready: bool,
     /// On OpenShift, the Node as far as its rollouts need it.
     pub openshift_object: Option<Value>,
     metadata: Value,
-    info: Value,
+    pub info: Value,
     taints: Vec<Value>,
     pub conditions: Vec<Value>,
 }
@@ -75,7 +82,17 @@ impl LiveNode {
             let status = json!({"conditions": conditions, "nodeInfo": info, "capacity": status["capacity"]});
             json!({"apiVersion": "v1", "kind": "Node", "metadata": meta, "spec": node["spec"], "status": status})
         });
+        let has = |key: &str| labels.get(key).or(meta["annotations"].get(key)).is_some();
+        let mut marks =
+            node_labels::used_for(Use::KubeletOwner).chain(node_labels::used_for(Use::Diagnosis));
+        let platform = marks.find(|(key, _)| has(key)).and_then(|(_, platform)| platform);
         Some(LiveNode {
+            uid: meta["uid"].text().to_owned(),
+            platform,
+            is_karpenters: platform == Some(Platform::Eks)
+                && has(node_labels::KARPENTER_POOL)
+                && !has("eks.amazonaws.com/compute-type"),
+            os_sku: OS_SKU.iter().find_map(|key| labels[key].non_empty()),
             name: meta["name"].non_empty()?,
             created: meta["creationTimestamp"].time()?,
             version: info["kubeletVersion"].text().to_owned(),

@@ -11,7 +11,7 @@ use crate::nodes::LiveNode;
 use crate::reader::REQUESTS_AT_ONCE;
 use crate::{BlindSpots, Reader};
 
-const API_PATH: &str = "/apis/poolkeeper.dev/v1alpha1";
+pub(crate) const API_PATH: &str = "/apis/poolkeeper.dev/v1alpha1";
 const FAILED: &str = "rollout/revision-failed";
 /// A problem that begins within these seconds of a change is attributed to it. A change is dated by
 /// the kubelet's first healthy moment, and the problem may begin before that.

@@ -79,14 +79,22 @@ pub(crate) async fn kubelets(
         let answer = answer.map(|configz| Some(text(path, configz, Some(&node.version))));
         texts.extend(blind_spots.or_record(&format!("/configz of {}", node.name), answer));
     }
+    texts.extend(kubeadm(reader, nodes, blind_spots).await);
+    texts
+}
+
+pub(crate) async fn kubeadm(
+    reader: &Reader,
+    nodes: &[LiveNode],
+    blind_spots: &mut BlindSpots,
+) -> Option<Text> {
     let newest = nodes.iter().max_by_key(|node| node.created).map(|node| node.version.as_str());
     let shared = reader.object(KUBEADM).await.map(|config_map| {
         let path = "cluster-resources/configmaps/kubelet-config.yaml".into();
         let text = masked_lines(config_map["data"]["kubelet"].text());
         Some(Text { path, text, kubelet_version: newest.map(str::to_owned) })
     });
-    texts.extend(blind_spots.or_record("kubeadm's kubelet-config", shared));
-    texts
+    blind_spots.or_record("kubeadm's kubelet-config", shared)
 }
 
 pub(crate) async fn openshift(

@@ -1,6 +1,8 @@
+use poolkeeper_kubelet::Version;
+
 use crate::{Fix, Given, Label, Platform};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     /// The finding is only advice.
     Note,
@@ -29,6 +31,19 @@ pub struct Finding {
     pub cure: Option<String>,
     pub platform: Option<Platform>,
     pub fix: Option<Fix>,
+    pub subject: Option<Subject>,
+    /// The version of an upgrade at which the finding begins, or `None` if it holds today.
+    pub since: Option<Version>,
+}
+
+/// What a finding is about, by its index in its inventory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Cluster(usize),
+    /// The index is into [`crate::Inventory::pools_with_clusters`].
+    Pool(usize),
+    Kubelet(usize),
+    Dependency(usize),
 }
 
 impl Finding {
@@ -42,6 +57,8 @@ impl Finding {
             cure: None,
             platform: None,
             fix: None,
+            subject: None,
+            since: None,
         }
     }
 
@@ -68,6 +85,10 @@ impl Finding {
 
     pub fn cure(self, cure: impl Into<String>) -> Finding {
         Finding { cure: Some(cure.into()), ..self }
+    }
+
+    pub fn about(self, subject: Subject) -> Finding {
+        Finding { subject: Some(subject), ..self }
     }
 
     pub fn on(self, platform: Platform) -> Finding {

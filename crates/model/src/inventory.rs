@@ -5,6 +5,7 @@ use poolkeeper_source::{Span, SyntaxError};
 use crate::k8s::Workload;
 use crate::openshift::{MachinePool, UnmatchedSelector};
 use crate::pools::{Cluster, Pool, PoolKind, Replacement};
+use crate::upgrade::Dependency;
 use crate::{BlockPath, KubeletSetup, Platform};
 
 /// Everything that `check` has read, as the rules see it.
@@ -19,6 +20,7 @@ pub struct Inventory {
     pub kubelets: Vec<KubeletSetup>,
     /// The setups that reach no node, such as old renders. They can be compared, but are not judged.
     pub unused_kubelets: Vec<KubeletSetup>,
+    pub dependencies: Vec<Dependency>,
     pub machine_pools: Vec<MachinePool>,
     pub unmatched_selectors: Vec<UnmatchedSelector>,
     pub misplaced_blocks: Vec<MisplacedBlock>,

@@ -1,4 +1,4 @@
-use poolkeeper_kubelet::{Distribution, Layers, Problem, Target, assess};
+use poolkeeper_kubelet::{Distribution, Layers, Problem, Target, Topic, assess};
 use poolkeeper_source::Span;
 
 use crate::Platform;
@@ -19,6 +19,22 @@ pub struct KubeletSetup {
     pub is_superseded: bool,
     /// Only OpenShift's objects have a delivery.
     pub delivery: Option<Delivery>,
+    pub origin: SetupOrigin,
+}
+
+/// What the reader knows around the settings, which holds at any version.
+#[derive(Debug, Default)]
+pub struct SetupOrigin {
+    /// What the reader found wrong around the settings.
+    pub problems: Vec<Problem>,
+    /// This topic replaces that of every problem, for an object that no kubelet will see.
+    pub topic: Option<Topic>,
+    /// The settings may be a patch for an object that is not in the input.
+    pub may_be_partial: bool,
+    /// A patch may take flags off at another version.
+    pub may_lose_flags: bool,
+    /// The pools that refer to the settings.
+    pub users: Vec<Span>,
 }
 
 impl KubeletSetup {
@@ -33,6 +49,7 @@ impl KubeletSetup {
             target,
             is_superseded: false,
             delivery: None,
+            origin: SetupOrigin::default(),
         }
     }
 

@@ -20,12 +20,13 @@ pub mod openshift;
 mod platform;
 pub mod pools;
 mod setting;
+pub mod upgrade;
 
-pub use finding::{Finding, Severity};
+pub use finding::{Finding, Severity, Subject};
 pub use fix::{BlockPath, Change, Fix, NewValue};
 pub use gke::Scope;
 pub use inventory::{Inventory, MisplacedBlock, Unchecked, WorkloadPlacement};
-pub use kubelet::KubeletSetup;
+pub use kubelet::{KubeletSetup, SetupOrigin};
 pub use label::Label;
 pub use platform::{Platform, PlatformProfile};
 pub use setting::{Entries, Given, Setting};

@@ -21,6 +21,7 @@ mod rollback;
 mod rollout;
 mod runtime;
 mod status;
+mod target_version;
 mod upgrade;
 mod validation;
 mod webhook;

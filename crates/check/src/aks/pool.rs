@@ -11,15 +11,7 @@ use super::schema::{IDENTITY, SUBNET};
 use super::{kubelet, literals, scheduling, size};
 use crate::resources::Field;
 
-/// Each `os_sku` that ends, with the first minor version without it.
-const ENDING_IMAGES: [(&str, u16); 5] = [
-    (RETIRED_IMAGE, 33),
-    ("Windows2022", 37),
-    ("Ubuntu2204", 37),
-    ("AzureLinux3", 37),
-    ("Ubuntu2404", 39),
-];
-/// Only this one is worth a warning for a pool whose version is not known.
+/// Of the `os_sku`s that end, only this one is worth a warning for a pool whose version is not known.
 const RETIRED_IMAGE: &str = "Windows2019";
 
 /// `context` is the pool's cluster, if that is in the input. The cluster fills in `addresses`.
@@ -139,7 +131,7 @@ fn name_of(id: Field, kind: &str, lookup: &Lookup) -> Setting<String> {
 
 fn deprecation(pool: &aks::Pool) -> Option<Deprecation> {
     let image = pool.os_sku.given()?;
-    let &(name, removed_in) = ENDING_IMAGES.iter().find(|(name, _)| *name == image.value)?;
+    let (name, removed_in) = (&image.value, aks::os_sku_removed_in(&image.value)?);
     (pool.version.value().is_some() || name == RETIRED_IMAGE)
         .then(|| Deprecation { feature: image.with(format!("the OS SKU {name}")), removed_in })
 }

@@ -6,8 +6,6 @@ use poolkeeper_model::pools::{NodeCount, Size, Surge};
 
 use super::context::PoolSpec;
 
-const FIRST_WITH_SURGE_BY_PERCENT: u16 = 32;
-
 pub(super) fn scaling(spec: &PoolSpec) -> Scaling {
     let is_count = |ignored: &String| {
         ignored == "all"
@@ -68,10 +66,8 @@ fn surge(spec: &PoolSpec, pool: &aks::Pool, nodes: i64) -> Option<i64> {
         return Some(0);
     }
     if max_surge.is_omitted() {
-        let is_recent =
-            pool.version.value().is_some_and(|own| own.minor >= FIRST_WITH_SURGE_BY_PERCENT);
         let surges = spec.at("upgrade_settings.max_unavailable").is_absent();
-        return surges.then(|| if is_recent { percent(10) } else { 1 });
+        return surges.then(|| aks::default_surge(pool.version.value(), nodes));
     }
     let written = max_surge.value()?;
     match written.strip_suffix('%') {

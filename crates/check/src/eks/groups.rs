@@ -29,6 +29,7 @@ pub(super) fn managed<'a>(group: &Resource, around: &Surroundings<'a>) -> Draft<
     draft.taints = group.at("taint").list(pool::taint);
 
     let details = &mut draft.details;
+    details.release = group.at("release_version").placed();
     details.desired_size = group.at("scaling_config.desired_size").placed();
     details.capacity = group
         .at("capacity_type")

@@ -12,8 +12,8 @@ use crate::policy::absolute;
 use crate::resources::{Field, Item};
 
 /// A file with one of these may hold a wanted object that no other reader would have it parsed for.
-pub(crate) const MARKS: [&str; 6] =
-    ["aws-auth", "WebhookConfiguration", "targetPort", "cilium", "calico", "tigera"];
+pub(crate) const MARKS: [&str; 7] =
+    ["aws-auth", "karpenter", "WebhookConfiguration", "targetPort", "cilium", "calico", "tigera"];
 /// Objects of these kinds may install a program.
 pub(super) const INSTALLERS: [&str; 6] =
     ["Application", "ApplicationSet", "DaemonSet", "HelmChart", "HelmRelease", "Installation"];

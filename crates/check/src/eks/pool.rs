@@ -27,8 +27,6 @@ const PLATFORM_DOMAINS: &[&str] = &[
     "k8s.io",
     "nvidia.com",
 ];
-/// Amazon Linux 2 has no image for this minor version of Kubernetes or any later one.
-const AL2_REMOVED_IN: u16 = 33;
 
 /// A pool as its reader has it, before what follows from that is worked out.
 pub(super) struct Draft<'g> {
@@ -88,9 +86,8 @@ impl<'g> Draft<'g> {
         });
         let version = built_for.map_or(self.version.clone(), Setting::Given);
         let effective = version.clone().or(cluster_version.clone());
-        let al2 = details
-            .image()
-            .filter(|image| image.family == Some(Family::Al2) && effective.given().is_some());
+        let al2 =
+            effective.given().and(details.image()).and_then(|image| image.family?.removed_in());
         let feature = Given {
             value: "Amazon Linux 2".to_owned(),
             span: details.images.span().unwrap_or(span),
@@ -120,9 +117,7 @@ impl<'g> Draft<'g> {
             labels: self.labels,
             taints: self.taints,
             node,
-            deprecations: Vec::from_iter(
-                al2.map(|_| Deprecation { feature, removed_in: AL2_REMOVED_IN }),
-            ),
+            deprecations: Vec::from_iter(al2.map(|removed_in| Deprecation { feature, removed_in })),
             kubelet_problems: Vec::new(),
             details: PoolDetails::Eks(self.details),
         }

@@ -146,6 +146,7 @@ impl Content {
         };
         UserData {
             span: self.span,
+            texts: self.parts.iter().map(|part| part.value.given(part.text.clone())).collect(),
             is_plain: self.is_mime == Some(false),
             is_empty: !self.is_partial && self.parts.is_empty(),
             lacks_join_command: is_closed && configs.is_empty(),

@@ -9,15 +9,17 @@ use crate::setup::SetupBuilder;
 
 const EXTRA_ARGS: &str = "nodeRegistration.kubeletExtraArgs";
 
+pub(super) const GROUP: &str = "kubeadm.k8s.io";
+
 pub(super) fn is_own(object: &Object) -> bool {
-    object.group() == "kubeadm.k8s.io"
+    object.group() == GROUP
 }
 
 /// Gives a builder for each way in which a node registers, with the file's KubeletConfiguration
 /// under it.
 pub(super) fn builders(objects: &[Object], name: &str) -> Vec<SetupBuilder> {
     let own = Vec::from_iter(objects.iter().filter(|object| is_own(object)));
-    let version = own.iter().find_map(|object| version(object.root.text("kubernetesVersion")));
+    let version = version_in(objects);
     let configuration =
         objects.iter().rfind(|object| is_configuration(object)).filter(|_| !own.is_empty());
     let main = || {
@@ -38,8 +40,20 @@ pub(super) fn builders(objects: &[Object], name: &str) -> Vec<SetupBuilder> {
     own.into_iter().map(|builder| SetupBuilder { version, ..builder }).collect()
 }
 
-fn version(text: &str) -> Option<Version> {
-    text.trim_start_matches("stable-").trim_start_matches("latest-").parse().ok()
+/// A builder for a file that sets nothing of the kubelet. An upgrade may still break its format.
+pub(super) fn without_settings(objects: &[Object], name: &str) -> Option<SetupBuilder> {
+    let span = objects.iter().find(|object| is_own(object))?.span();
+    Some(SetupBuilder {
+        version: version_in(objects),
+        ..SetupBuilder::new(name, span, Layers::default())
+    })
+}
+
+fn version_in(objects: &[Object]) -> Option<Version> {
+    objects.iter().filter(|object| is_own(object)).find_map(|object| {
+        let text = object.root.text("kubernetesVersion");
+        text.trim_start_matches("stable-").trim_start_matches("latest-").parse().ok()
+    })
 }
 
 /// The flags that an InitConfiguration or a JoinConfiguration gives. The node may add others, which

@@ -33,6 +33,8 @@ type Parsed = (Vec<Object>, Option<SyntaxError>);
 /// Gathers files. What one of them means may depend on any other, so judging waits for the last.
 pub(crate) struct Kubelets {
     target: Target,
+    /// Files that only an upgrade can break are read too: containerd's, and all of kubeadm's.
+    pub is_for_upgrade: bool,
     builders: Vec<SetupBuilder>,
     node_files: NodeFiles,
     cluster_api: ClusterApi,
@@ -42,6 +44,7 @@ impl Kubelets {
     pub fn new(target: Target, given: &GivenLayers) -> Kubelets {
         Kubelets {
             target,
+            is_for_upgrade: false,
             builders: Vec::new(),
             node_files: NodeFiles::new(given),
             cluster_api: ClusterApi::default(),
@@ -57,12 +60,22 @@ impl Kubelets {
 
     /// Whether a file in a folder is worth opening, whatever its extension.
     pub fn wants(&self, path: &Path) -> bool {
-        self.node_files.is_given(path) || recognise::is_node_file(path)
+        self.node_files.is_given(path)
+            || recognise::is_node_file(path)
+            || self.is_for_upgrade && recognise::is_named_like_containerd_file(path)
+    }
+
+    /// Whether a text that holds no kubelet settings is worth parsing all the same.
+    pub fn wants_text(&self, text: &str) -> bool {
+        self.is_for_upgrade && text.contains(kubeadm::GROUP) && recognise::opens_as_data(text)
     }
 
     /// Whether a file's path or form shows that it is a kubelet's, whatever words it holds.
     pub fn recognises(&self, file: &SourceFile, is_named: bool) -> bool {
-        mime::is_multipart(&file.text) || self.node_files.role_of(file, is_named).is_some()
+        mime::is_multipart(&file.text)
+            || self.node_files.role_of(file, is_named).is_some()
+            || self.wants_text(&file.text)
+            || self.is_for_upgrade && recognise::is_containerd_file(file)
     }
 
     /// Takes a file that is a node's file or user data as a whole. Gives the objects of any other.
@@ -74,6 +87,10 @@ impl Kubelets {
     ) -> Result<Option<Parsed>, Unusable> {
         let file = &reading.sources[id];
         let (path, whole) = (file.path.clone(), file.span(0..0));
+        if self.is_for_upgrade && recognise::is_containerd_file(file) {
+            self.builders.push(SetupBuilder::new(path.display(), whole, Layers::default()));
+            return Ok(None);
+        }
         if mime::is_multipart(&file.text) {
             let unchecked = reading.inventory.unchecked.len();
             let builder = eks::of_user_data(id, reading)
@@ -131,9 +148,12 @@ impl Kubelets {
         let has_linked = !linked.is_empty();
         self.cluster_api.0.extend(linked);
         let unchecked = reading.inventory.unchecked.len();
-        self.keep(embedded::builders(id, &others, reading))
-            || has_linked
-            || reading.inventory.unchecked.len() > unchecked
+        let mut builders = embedded::builders(id, &others, reading);
+        if self.is_for_upgrade && builders.is_empty() {
+            let name = reading.sources[id].path.display().to_string();
+            builders.extend(kubeadm::without_settings(&others, &name));
+        }
+        self.keep(builders) || has_linked || reading.inventory.unchecked.len() > unchecked
     }
 
     /// A syntax error is a finding where the file's own consumer would stop at it.

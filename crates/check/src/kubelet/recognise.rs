@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use poolkeeper_kubelet::Sysctls;
+use poolkeeper_source::SourceFile;
 use regex::Regex;
 
 use crate::objects::Object;
@@ -91,6 +92,18 @@ pub(super) fn is_configuration(object: &Object) -> bool {
         object.kind.is_empty() || object.kind.to_lowercase().starts_with("kubelet");
     object.kind == poolkeeper_kubelet::KIND
         || object.group() == "kubelet.config.k8s.io" && has_mistaken_kind
+}
+
+/// Whether a file may be containerd's configuration.
+pub(super) fn is_named_like_containerd_file(path: &Path) -> bool {
+    let name = name_of(path);
+    name.ends_with(".toml")
+        && (name == "config.toml" || path.to_string_lossy().contains("containerd"))
+}
+
+pub(super) fn is_containerd_file(file: &SourceFile) -> bool {
+    is_named_like_containerd_file(&file.path)
+        && ["io.containerd.", "[plugins.cri"].iter().any(|mark| file.text.contains(mark))
 }
 
 pub(super) fn is_node_file(path: &Path) -> bool {

@@ -2,14 +2,16 @@
 
 use poolkeeper_model::k8s::Workload;
 use poolkeeper_model::pools::{Cluster, Pool};
-use poolkeeper_model::{Finding, Inventory, WorkloadPlacement};
+use poolkeeper_model::{Finding, Inventory, Subject, WorkloadPlacement};
 
 pub(super) fn each_cluster<'a, F: IntoIterator<Item = Finding>>(
     inventory: &'a Inventory,
     rule: impl Fn(&'a Cluster) -> F,
 ) -> Vec<Finding> {
-    let findings = inventory.clusters.iter().flat_map(|cluster| {
-        rule(cluster).into_iter().map(|finding| finding.on(cluster.profile.platform))
+    let findings = inventory.clusters.iter().enumerate().flat_map(|(at, cluster)| {
+        let findings = rule(cluster).into_iter();
+        findings
+            .map(move |finding| finding.on(cluster.profile.platform).about(Subject::Cluster(at)))
     });
     findings.collect()
 }
@@ -19,8 +21,9 @@ pub(super) fn each_pool<'a, F: IntoIterator<Item = Finding>>(
     inventory: &'a Inventory,
     rule: impl Fn(&'a Pool, Option<&'a Cluster>) -> F,
 ) -> Vec<Finding> {
-    let findings = inventory.pools_with_clusters().flat_map(|(pool, cluster)| {
-        rule(pool, cluster).into_iter().map(|finding| finding.on(pool.profile.platform))
+    let findings = inventory.pools_with_clusters().enumerate().flat_map(|(at, (pool, cluster))| {
+        let findings = rule(pool, cluster).into_iter();
+        findings.map(move |finding| finding.on(pool.profile.platform).about(Subject::Pool(at)))
     });
     findings.collect()
 }

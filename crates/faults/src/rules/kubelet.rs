@@ -1,7 +1,9 @@
 //! The kubelet model's problems, as findings.
 
 use poolkeeper_kubelet::{Impact, Problem, Topic};
-use poolkeeper_model::{BlockPath, Change, Finding, Fix, Inventory, Label, NewValue, Severity};
+use poolkeeper_model::{
+    BlockPath, Change, Finding, Fix, Inventory, Label, NewValue, Severity, Subject,
+};
 use poolkeeper_source::Span;
 
 use super::each::each_pool;
@@ -67,12 +69,13 @@ pub(super) fn setting_ignored(inventory: &Inventory) -> Vec<Finding> {
 }
 
 fn findings(inventory: &Inventory, topic: Topic, why: &str) -> Vec<Finding> {
-    let per_setup = inventory.kubelets.iter().flat_map(|setup| {
+    let per_setup = inventory.kubelets.iter().enumerate().flat_map(|(at, setup)| {
         let problems = setup.problems.iter().filter(move |problem| problem.topic == topic);
         let reach = setup.delivery.as_ref().and_then(|delivery| delivery.rollout_status.as_deref());
         let why = reach.map_or(why.to_owned(), |reach| format!("{reach} {why}"));
         problems.map(move |problem| Finding {
             platform: setup.platform,
+            subject: Some(Subject::Kubelet(at)),
             ..finding(problem, setup.span, &why)
         })
     });
@@ -93,6 +96,8 @@ fn finding(problem: &Problem, span: Span, why: &str) -> Finding {
         why: problem.caveat.as_ref().map_or(why.to_owned(), |caveat| format!("{why} {caveat}")),
         cure: problem.cure.clone(),
         platform: None,
+        subject: None,
+        since: None,
         fix: grace_periods(problem),
     }
 }

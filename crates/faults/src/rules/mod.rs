@@ -1,10 +1,12 @@
 //! The functions that predict faults from configuration. Each is named for its fault.
 //!
 //! The rules in `neutral` hold on every platform, and never look at which one it is. Those in
-//! `kubelet` read a kubelet's settings, and the rest one platform's details.
+//! `kubelet` read a kubelet's settings, those in `dependencies` what an upgrade may leave behind,
+//! and the rest one platform's details.
 
 mod aks;
 mod cluster_api;
+mod dependencies;
 mod each;
 mod eks;
 mod gke;
@@ -17,9 +19,10 @@ mod wording;
 use crate::fault::Rule;
 use table::Table;
 
-const TABLES: [Table; 7] = [
+const TABLES: [Table; 8] = [
     kubelet::RULES,
     neutral::RULES,
+    dependencies::RULES,
     gke::RULES,
     eks::RULES,
     aks::RULES,

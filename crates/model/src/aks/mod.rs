@@ -14,7 +14,7 @@ pub use machine::Machine;
 pub use network::{
     DefaultRange, EgressDenial, NetworkMode, OutboundPorts, RouteFault, UnlinkedZone, Unlisted,
 };
-pub use pool::{Pool, SPOT_KEY, Scaling};
+pub use pool::{Pool, SPOT_KEY, Scaling, default_surge, os_sku_removed_in};
 
 /// What a finding says of a setting that AKS does not accept.
 pub const REFUSED: &str = "AKS refuses it, though `terraform validate` passes.";

@@ -5,6 +5,25 @@ use crate::{Given, Setting};
 
 /// AKS sets this key on spot nodes, as a label and as a taint.
 pub const SPOT_KEY: &str = "kubernetes.azure.com/scalesetpriority";
+const FIRST_WITH_SURGE_BY_PERCENT: u16 = 32;
+/// Each `os_sku` that ends, with the first minor version without it.
+const ENDING_IMAGES: [(&str, u16); 5] = [
+    ("Windows2019", 33),
+    ("Windows2022", 37),
+    ("Ubuntu2204", 37),
+    ("AzureLinux3", 37),
+    ("Ubuntu2404", 39),
+];
+
+pub fn os_sku_removed_in(sku: &str) -> Option<u16> {
+    ENDING_IMAGES.iter().find(|(name, _)| *name == sku).map(|&(_, removed_in)| removed_in)
+}
+
+/// The nodes that an upgrade adds to a pool of this size, if the pool does not say.
+pub fn default_surge(version: Option<&Release>, nodes: i64) -> i64 {
+    let is_recent = version.is_some_and(|own| own.minor >= FIRST_WITH_SURGE_BY_PERCENT);
+    if is_recent { (nodes + 9) / 10 } else { 1 }
+}
 
 #[derive(Debug)]
 pub struct Pool {

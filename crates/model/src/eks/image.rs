@@ -21,6 +21,13 @@ pub struct Image {
     pub minor: Option<u16>,
 }
 
+impl Family {
+    /// The first minor version of Kubernetes for which there is no image of the family.
+    pub fn removed_in(self) -> Option<u16> {
+        (self == Family::Al2).then_some(33)
+    }
+}
+
 impl Image {
     /// Takes an AMI type, an AMI's name or SSM path, a Karpenter alias or an eksctl family.
     pub fn named(name: &str) -> Image {

@@ -13,6 +13,8 @@ pub struct Pool {
     pub manager: Manager,
     /// The images to choose from. Only Karpenter may have several.
     pub images: Setting<Vec<Image>>,
+    /// The release of its image that a managed group is pinned to.
+    pub release: Option<Given<String>>,
     /// Whether EKS, eksctl or Karpenter adds the user data that joins the cluster.
     pub is_bootstrapped: Option<bool>,
     pub machines: Setting<Vec<InstanceType>>,

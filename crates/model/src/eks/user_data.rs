@@ -7,6 +7,8 @@ use crate::Given;
 pub struct UserData {
     /// `None` if there is none.
     pub span: Option<Span>,
+    /// Its parts, with marks for what is unknown. They may hold secrets.
+    pub texts: Vec<Given<String>>,
     /// It has content, and is known not to be a MIME document.
     pub is_plain: bool,
     /// It is known to hold nothing that could join a cluster.

@@ -2,6 +2,7 @@
 
 mod drains;
 mod objects;
+mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,10 +15,12 @@ use poolkeeper_cluster::status::some_of;
 use poolkeeper_cluster::{
     Disruption, Leader, Mode, NodeConfig, NodeState, NodeSummary, Pool, PoolRevision,
 };
+use poolkeeper_kubelet::Version;
 pub use poolkeeper_revision::Edit;
 
 pub use self::drains::Eviction;
 pub use self::objects::Objects;
+pub use self::upgrade::{Upgrade, UpgradeProblem};
 use crate::membership::{Member, selections};
 use crate::render::{ValidationCache, Validator, render};
 use crate::summary;
@@ -33,6 +36,8 @@ pub struct Plan {
     pub groups: Vec<Group>,
     /// The pods on the nodes that would be drained, as they are now.
     pub evictions: Vec<Eviction>,
+    /// Only a valid plan with a target version has one.
+    pub upgrade: Option<Upgrade>,
 }
 
 /// Nodes that would see the same change.
@@ -51,6 +56,7 @@ pub async fn plans(
     client: &Client,
     new_pools: Vec<Pool>,
     new_configs: Vec<NodeConfig>,
+    target: Option<Version>,
 ) -> Result<Vec<Plan>> {
     let mut pools = by_name(list::<Pool, Pool>(client).await?);
     let mut configs = by_name(list::<NodeConfig, NodeConfig>(client).await?);
@@ -81,7 +87,7 @@ pub async fn plans(
             Member::new(node, states.get(&node.name), name, &selections[node.name.as_str()])
         });
         let members: Vec<_> = members.filter(Member::is_selected).collect();
-        plan(name, pools.get(name), &members, &configs, &stored)
+        plan(name, pools.get(name), &members, &configs, &stored, target)
     };
     let mut plans = Vec::from_iter(names.iter().map(plan));
     let leader = Leader::find(client).await;
@@ -132,6 +138,7 @@ fn plan(
     members: &[Member],
     configs: &BTreeMap<String, NodeConfig>,
     stored: &BTreeMap<String, PoolRevision>,
+    target: Option<Version>,
 ) -> Plan {
     let rollout = pool.and_then(|pool| pool.status.clone()).unwrap_or_default().rollout;
     let (errors, notes, groups, evictions) = Default::default();
@@ -143,6 +150,7 @@ fn plan(
         notes,
         groups,
         evictions,
+        upgrade: None,
     };
     let Some(Pool { spec, .. }) = pool else {
         return Plan { errors: vec!["there is no such Pool".to_owned()], ..plan };
@@ -159,6 +167,8 @@ fn plan(
         Ok(warnings) => plan.notes = warnings,
         Err(errors) => return Plan { errors, ..plan },
     }
+    let planned = (spec.mode == Mode::Manage).then_some(&revision.spec.content);
+    plan.upgrade = target.map(|target| upgrade::judge(members, planned, target));
     let blockers = [
         (spec.mode == Mode::Observe, "the pool only observes, so no node would change"),
         (spec.paused, "the pool is paused, so this would wait"),

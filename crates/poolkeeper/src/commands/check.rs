@@ -1,13 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use poolkeeper_check::{self as check, FixOutcome, Variable};
+use poolkeeper_check::{self as check, FixOutcome, Upgrade, Variable};
+use poolkeeper_kubelet::Version;
 use poolkeeper_live::{Reader, settings};
 use poolkeeper_model::{Inventory, Severity};
 
 use super::cluster::Connection;
 use super::inputs::Inputs;
-use super::options::{Kubelet, Layers};
+use super::options::{Kubelet, Layers, target_version};
 use crate::output::{self, Outcome, error_lines};
 
 #[derive(clap::Args)]
@@ -20,6 +21,9 @@ pub struct Args {
     cluster: bool,
     #[command(flatten)]
     connection: Connection,
+    /// Also judge each pool at every Kubernetes version up to this one, such as 1.37
+    #[arg(long, value_name = "VERSION", value_parser = target_version, conflicts_with = "fixes")]
+    target_version: Option<Version>,
     #[command(flatten)]
     kubelet: Kubelet,
     #[command(flatten)]
@@ -97,43 +101,68 @@ pub fn run(args: &Args) -> Outcome {
     let mut kubelet = args.kubelet.target();
     kubelet.version = kubelet.version.or(config.kubelet_version);
     let variables = args.inputs.variables(&config);
-    let options = check::Options { kind, kubelet, layers: args.layers.given(), variables, config };
+    let options = check::Options {
+        kind,
+        kubelet,
+        layers: args.layers.given(),
+        variables,
+        config,
+        is_for_upgrade: args.target_version.is_some(),
+    };
     if args.cluster {
         return args.connection.with_client(async |client| {
-            let (report, errors) = check_cluster(settings::read(&Reader(client)).await?, &options);
-            Ok(present(args, fail_on, (FixOutcome::unchanged(report), errors)))
+            let (report, upgrade, errors) =
+                check_cluster(&Reader(client), args.target_version, &options).await?;
+            Ok(present(args, fail_on, (FixOutcome::unchanged(report), errors), upgrade.as_ref()))
         });
     }
+    if let Some(target) = args.target_version {
+        let (report, upgrade) = check::run_upgrade(&args.paths, target, &options);
+        let errors = error_lines(&report.reading.failed);
+        return present(args, fail_on, (FixOutcome::unchanged(report), errors), Some(&upgrade));
+    }
     match read_and_fix(args, &options) {
-        Ok(done) => present(args, fail_on, done),
+        Ok(done) => present(args, fail_on, done, None),
         Err(error) => Outcome::failure(vec![error]),
     }
 }
 
 /// A cluster that shows no settings is an error, which lists what could not be read.
-fn check_cluster(
-    live: settings::Settings,
+async fn check_cluster(
+    reader: &Reader,
+    target: Option<Version>,
     options: &check::Options,
-) -> (check::Report, Vec<String>) {
+) -> anyhow::Result<(check::Report, Option<Upgrade>, Vec<String>)> {
+    let (live, groups) = match target {
+        Some(_) => poolkeeper_live::upgrade::read(reader).await?,
+        None => (settings::read(reader).await?, Vec::new()),
+    };
     let version = |text: Option<String>| text?.parse().ok();
     let texts = live
         .texts
         .into_iter()
         .map(|config| (config.path, config.text, version(config.kubelet_version)));
-    let mut report = check::run_on_cluster(texts, options);
+    let (mut report, upgrade) = match target {
+        Some(target) => {
+            let (report, upgrade) = check::run_upgrade_on_cluster(texts, groups, target, options);
+            (report, Some(upgrade))
+        }
+        None => (check::run_on_cluster(texts, options), None),
+    };
     let mut errors = error_lines(&report.reading.failed);
     if report.reading.inventories().all(Inventory::is_empty) {
         errors.push("the cluster showed no kubelet settings".to_owned());
         errors.extend(live.blind_spots.iter().cloned());
     }
     report.reading.blind_spots.extend(live.blind_spots);
-    (report, errors)
+    Ok((report, upgrade, errors))
 }
 
 fn present(
     args: &Args,
     fail_on: Option<FailOn>,
     (fixed, mut errors): (FixOutcome, Vec<String>),
+    upgrade: Option<&Upgrade>,
 ) -> Outcome {
     let report = &fixed.report;
     if report.reading.inventories().all(Inventory::is_empty) {
@@ -155,13 +184,16 @@ fn present(
         && report.reading.inventories().all(Inventory::has_nothing_to_judge)
     {
         errors.push("nothing in the input could be checked".to_owned());
+    } else if let Some(upgrade) = upgrade.filter(|own| !has_findings && !own.has_answer()) {
+        errors.push(format!("no pool in the input could be judged at {}", upgrade.target));
     }
     let result = match args.format {
         _ if args.fixing.diff => output::patch::diff(&fixed),
         Format::Text => {
-            output::patch::applied(&fixed.applied) + &output::check::text(report, args.verbose)
+            output::patch::applied(&fixed.applied)
+                + &output::check::text(report, upgrade, args.verbose)
         }
-        Format::Json => output::json::check::report(report, &fixed.applied),
+        Format::Json => output::json::check::report(report, upgrade, &fixed.applied),
         Format::Sarif => output::pipeline::sarif(report, &errors),
         Format::Github => output::pipeline::github(report),
     };

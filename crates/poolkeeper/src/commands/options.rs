@@ -30,6 +30,18 @@ pub struct Kubelet {
     distribution: Distribution,
 }
 
+/// Reads the value of `--target-version`.
+pub fn target_version(text: &str) -> Result<Version, String> {
+    let version = text.parse::<Version>().map_err(|error| error.to_string())?;
+    let oldest = kubelet::upgrade::oldest_known();
+    match version < oldest {
+        true => Err(format!(
+            "nothing is known of releases before {oldest}; write the minor version in full, as in 1.30"
+        )),
+        false => Ok(version),
+    }
+}
+
 /// The kubelet's other layers, where they are not beside its main file.
 #[derive(Args)]
 pub struct Layers {

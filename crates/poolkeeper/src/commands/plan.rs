@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use poolkeeper_operator::plan::Objects;
+use poolkeeper_kubelet::Version;
+use poolkeeper_operator::plan::{Objects, Plan};
 
 use super::cluster::{Connection, failure};
-use super::options::{Format, Output};
+use super::options::{Format, Output, target_version};
 use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -13,6 +14,9 @@ pub struct Args {
     /// A file or folder of NodeConfigs and Pools, or -. Without one, the cluster's own are planned
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
     files: Vec<PathBuf>,
+    /// Also judge the nodes' kubelet settings at each version up to this one, such as 1.37
+    #[arg(long, value_name = "VERSION", value_parser = target_version)]
+    target_version: Option<Version>,
     #[command(flatten)]
     output: Output,
 }
@@ -23,15 +27,21 @@ pub fn run(args: &Args, connection: &Connection) -> Outcome {
         return failure(error);
     }
     connection.with_client(async |client| {
-        let plans =
-            poolkeeper_operator::plan::plans(&client, objects.pools, objects.configs).await?;
+        let plans = poolkeeper_operator::plan::plans(
+            &client,
+            objects.pools,
+            objects.configs,
+            args.target_version,
+        )
+        .await?;
         ensure!(!plans.is_empty(), "the cluster has no Pool");
         let result = match args.output.format {
             Format::Text => output::rollout::plans(&plans),
             Format::Json => output::json::rollout::plans(&plans),
         };
+        let is_stuck = |plan: &Plan| plan.upgrade.as_ref().is_some_and(|own| !own.is_clear());
         Ok(Outcome {
-            has_findings: plans.iter().any(|plan| !plan.errors.is_empty()),
+            has_findings: plans.iter().any(|plan| !plan.errors.is_empty() || is_stuck(plan)),
             ..Outcome::success(result)
         })
     })

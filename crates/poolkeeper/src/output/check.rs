@@ -3,16 +3,24 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{Level, Renderer};
-use poolkeeper_check::{Report, ReportedFinding};
+use poolkeeper_check::{Report, ReportedFinding, Upgrade};
 use poolkeeper_model::Severity;
 use poolkeeper_source::printable::safe;
 
 use super::{snippet, summary, text};
 
-pub fn text(report: &Report, is_verbose: bool) -> String {
+pub fn text(report: &Report, upgrade: Option<&Upgrade>, is_verbose: bool) -> String {
     let (mut out, has_several_roots) = (String::new(), summary::has_several_roots(report));
     let heading = |found: &ReportedFinding| summary::heading(report.root_of(found));
-    for group in report.findings.chunk_by(|a, b| a.root == b.root || heading(a) == heading(b)) {
+    let is_together = |a: &ReportedFinding, b: &ReportedFinding| {
+        a.finding.since == b.finding.since && (a.root == b.root || heading(a) == heading(b))
+    };
+    let mut last_since = None;
+    for group in report.findings.chunk_by(is_together) {
+        let since = group[0].finding.since;
+        if upgrade.is_some() && last_since.replace(since) != Some(since) {
+            out += &super::upgrade::heading(since);
+        }
         if has_several_roots {
             out += &format!("{}\n\n", text::paint(text::BOLD, &heading(&group[0])));
         }
@@ -43,7 +51,9 @@ pub fn text(report: &Report, is_verbose: bool) -> String {
     if has_several_roots {
         out += &summary::by_root(report);
     }
-    out + &summary::total(report)
+    out += &summary::total(report);
+    out.extend(upgrade.map(|upgrade| super::upgrade::pools(upgrade, report)));
+    out
 }
 
 fn render_finding(found: &ReportedFinding, report: &Report) -> String {

@@ -20,6 +20,7 @@ pub mod scan_sarif;
 mod snippet;
 mod summary;
 mod text;
+mod upgrade;
 
 pub use outcome::{Outcome, error_lines};
 use poolkeeper_model::Severity;

@@ -188,6 +188,7 @@ fn plan(plan: &Plan) -> String {
     text.extend(plan.groups.iter().map(group));
     text += &evictions(&plan.evictions);
     text.extend(plan.notes.iter().map(|note| field("note", note)));
+    text.extend(plan.upgrade.as_ref().map(super::upgrade::plan));
     text
 }
 

@@ -34,6 +34,7 @@ mod secrets;
 mod terminal;
 mod terragrunt;
 mod unexplained;
+mod upgrade;
 mod vendor_lists;
 mod wait;
 

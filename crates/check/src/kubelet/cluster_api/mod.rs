@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use poolkeeper_kubelet::Target;
 use poolkeeper_model::Unchecked;
-use poolkeeper_source::FileId;
+use poolkeeper_source::{FileId, Node, Span};
 
 use crate::cluster_api::cluster_class;
 use crate::object_index::Index;
@@ -102,7 +102,11 @@ fn of_template(
         }
         let version = user.version.filter(|_| !is_extended);
         let of_version: &mut BTreeMap<_, _> = forms.entry(target.version.or(version)).or_default();
-        of_version.entry(template::fingerprint(&form)).or_insert((form, version, user));
+        let may_lose_flags = is_extended || patches_flags_by_version(user.holder);
+        let key = (template::fingerprint(&form), may_lose_flags);
+        let (.., pools) =
+            of_version.entry(key).or_insert((form, version, user, Vec::<Span>::new()));
+        pools.extend(user.is_pool.then_some(user.span));
     }
     let mut builders = Vec::new();
     let mut add = |form: &Object, name: &str, complete: &dyn Fn(SetupBuilder) -> SetupBuilder| {
@@ -118,7 +122,7 @@ fn of_template(
         add(object, object.name(), &|builder| SetupBuilder { version, may_be_partial, ..builder });
     }
     for of_version in forms.values() {
-        for &(ref form, version, user) in of_version.values() {
+        for (&(_, may_lose_flags), &(ref form, version, user, ref pools)) in of_version {
             let name = match of_version.len() {
                 1 => object.name().to_owned(),
                 _ => format!("{} for {}", object.name(), user.name),
@@ -127,6 +131,8 @@ fn of_template(
             add(form, &name, &|builder| SetupBuilder {
                 version,
                 version_source: source(),
+                may_lose_flags,
+                users: pools.clone(),
                 ..builder
             });
         }
@@ -136,10 +142,23 @@ fn of_template(
 
 /// Whether the object is a ClusterClass whose patches touch how a node registers.
 fn patches_flags(class: &Object) -> bool {
-    let patches = class.root.list("spec.patches").iter();
-    let definitions = patches.flat_map(|patch| patch.list("definitions"));
-    let mut operations = definitions.flat_map(|definition| definition.list("jsonPatches"));
-    operations.any(|operation| operation.text("path").contains("/nodeRegistration"))
+    class.root.list("spec.patches").iter().any(|patch| flag_operations(patch).next().is_some())
+}
+
+/// Patches are applied for today's version, so such a class may give other flags after an upgrade.
+fn patches_flags_by_version(class: &Object) -> bool {
+    class.root.list("spec.patches").iter().any(|patch| {
+        flag_operations(patch).any(|operation| {
+            let texts = [patch.text("enabledIf"), operation.text("valueFrom.template")];
+            texts.iter().any(|text| text.contains(".version"))
+        })
+    })
+}
+
+fn flag_operations(patch: &Node) -> impl Iterator<Item = &Node> {
+    let definitions = patch.list("definitions").iter();
+    let operations = definitions.flat_map(|definition| definition.list("jsonPatches"));
+    operations.filter(|operation| operation.text("path").contains("/nodeRegistration"))
 }
 
 fn note_patches(class: &Object, reading: &mut Reading) {

@@ -1,4 +1,4 @@
-use poolkeeper_check::{AppliedFix, Report, ReportedFinding};
+use poolkeeper_check::{AppliedFix, Report, ReportedFinding, Upgrade};
 use poolkeeper_faults::BadRollout;
 use poolkeeper_model::{Fix, Inventory, Label};
 use poolkeeper_source::printable::safe;
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{SCHEMA, document, path, safe_strings, steps, unread};
 use crate::output::{severity_name, summary};
 
-pub fn report(report: &Report, applied: &[AppliedFix]) -> String {
+pub fn report(report: &Report, upgrade: Option<&Upgrade>, applied: &[AppliedFix]) -> String {
     let reading = &report.reading;
     let ignored = report.ignored.iter().map(|(found, reason)| {
         let mut item = finding(found, report);
@@ -24,7 +24,7 @@ pub fn report(report: &Report, applied: &[AppliedFix]) -> String {
             "blind_spots": safe_strings(&root.blind_spots),
         })
     });
-    document(json!({
+    let mut whole = json!({
         "schema": SCHEMA,
         "findings": Value::from_iter(report.findings.iter().map(|found| finding(found, report))),
         "ways_back": Value::from_iter(poolkeeper_faults::bad_rollouts(&reading.inventory).iter().map(recovery_steps)),
@@ -36,7 +36,11 @@ pub fn report(report: &Report, applied: &[AppliedFix]) -> String {
         "files": Value::from_iter(reading.read.iter().map(|file| path(file))),
         "skipped": unread(&reading.skipped),
         "failed": unread(&reading.failed),
-    }))
+    });
+    if let Some(upgrade) = upgrade {
+        whole["upgrade"] = super::upgrade::of_check(upgrade, report);
+    }
+    document(whole)
 }
 
 fn checked(inventories: &[&Inventory]) -> Value {
@@ -66,6 +70,7 @@ fn finding(found: &ReportedFinding, report: &Report) -> Value {
         "cure": safe(fault.cure_for(finding)),
         "fix": finding.fix.as_ref().map(fix),
         "snippet": fault.snippet().map(|(_, lines)| lines),
+        "since": finding.since.map(|version| version.to_string()),
         "root": report.root_of(found).map(|root| path(&root.folder)),
         "environments": Value::from_iter(report.environments_of(found).into_iter().map(safe)),
     })

@@ -7,6 +7,7 @@ pub mod explain;
 pub mod pools;
 pub mod rollout;
 pub mod scan;
+mod upgrade;
 
 use std::path::Path;
 

@@ -47,7 +47,8 @@ pub fn plans(plans: &[Plan]) -> String {
     let plan = |plan: &Plan| {
         json!({"pool": plan.pool, "from": plan.from, "to": plan.to, "errors": plan.errors, "notes": plan.notes,
                "groups": Value::from_iter(plan.groups.iter().map(group)),
-               "evictions": Value::from_iter(plan.evictions.iter().map(eviction))})
+               "evictions": Value::from_iter(plan.evictions.iter().map(eviction)),
+               "upgrade": plan.upgrade.as_ref().map(super::upgrade::of_plan)})
     };
     document(json!({"schema": SCHEMA, "plans": Value::from_iter(plans.iter().map(plan))}))
 }

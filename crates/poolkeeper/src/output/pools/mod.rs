@@ -5,7 +5,7 @@ mod cluster_api;
 mod eks;
 mod gke;
 pub mod rows;
-mod table;
+pub(super) mod table;
 pub mod view;
 
 use poolkeeper_check::Reading;

@@ -4,7 +4,7 @@ use crate::output::text;
 
 /// Lays out a table whose columns are as wide as their widest cell. A row may be shorter than the
 /// header.
-pub(super) fn of(header: &[&str], rows: Vec<Vec<String>>) -> String {
+pub fn of(header: &[&str], rows: Vec<Vec<String>>) -> String {
     let header = Vec::from_iter(header.iter().map(|title| title.to_uppercase()));
     let rows =
         Vec::from_iter(rows.iter().map(|row| Vec::from_iter(row.iter().map(|cell| safe(cell)))));
