@@ -22,7 +22,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let environments = common.remove("environment").ok_or("no environments")?;
     fs::write(out.join("environments.json"), environments.to_string())?;
     fs::write(out.join("common.json"), Value::from(common).to_string())?;
-    Ok(fs::write(out.join("catalog.json"), Value::from(read("catalog")?).to_string())?)
+    let mut faults = Vec::new();
+    for fault in read("catalog")? {
+        faults
+            .push((fault["id"].as_str().ok_or("a fault has no id")?.to_owned(), fault.to_string()));
+    }
+    faults.sort();
+    Ok(fs::write(out.join("catalog.rs"), format!("&{faults:?}"))?)
 }
 
 fn read(folder: &str) -> Result<Vec<Value>, Box<dyn Error>> {

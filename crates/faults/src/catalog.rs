@@ -4,6 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use poolkeeper_kubelet::Topic;
 use poolkeeper_model::evidence::Signal;
+use poolkeeper_model::{Finding, Inventory};
 use poolkeeper_source::{Unread, nearest};
 
 use crate::common::common;
@@ -12,26 +13,32 @@ use crate::fault_file::{FaultFile, load};
 use crate::format::spec;
 use crate::{judges, rules};
 
-static BUILT_IN: LazyLock<Vec<&'static Fault>> = LazyLock::new(load_built_in);
+/// Each built-in fault's id and JSON, in order of id.
+const PACKED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
+/// A fault is loaded when it is first needed, since `check` needs only those that it finds.
+static LOADED: [OnceLock<Fault>; PACKED.len()] = [const { OnceLock::new() }; PACKED.len()];
+static BUILT_IN: LazyLock<Vec<&'static Fault>> =
+    LazyLock::new(|| (0..PACKED.len()).map(load_built_in).collect());
 static EXTENDED: OnceLock<Vec<&'static Fault>> = OnceLock::new();
 
 /// An error in the files that `build.rs` packed fails every test.
-fn load_built_in() -> Vec<&'static Fault> {
-    let packed = include_str!(concat!(env!("OUT_DIR"), "/catalog.json"));
-    let specs: Vec<spec::Fault> = serde_json::from_str(packed).expect("a valid catalog");
-    let mut faults = Vec::from_iter(specs.iter().map(|spec| {
-        let fault =
-            load::fault(spec, common()).unwrap_or_else(|error| panic!("{}: {error:?}", spec.id));
-        Fault { rules: rules::of(fault.id), judge: judges::of(fault.id), ..fault }
-    }));
-    faults.sort_by_key(|fault| fault.id);
-    for ids in judges::BORROWED_SIGNALS {
-        let [borrower, owner] = ids.map(|id| {
-            faults.binary_search_by_key(&id, |fault| fault.id).expect("a built-in fault")
-        });
-        faults[borrower].borrowed_signals = faults[owner].signals.clone();
-    }
-    faults.leak().iter().collect()
+fn load_built_in(index: usize) -> &'static Fault {
+    LOADED[index].get_or_init(|| {
+        let (id, packed) = PACKED[index];
+        let spec: spec::Fault = serde_json::from_str(packed).expect("a valid catalog");
+        let fault = load::fault(&spec, common()).unwrap_or_else(|error| panic!("{id}: {error:?}"));
+        let lenders = judges::BORROWED_SIGNALS.iter().filter(|[borrower, _]| *borrower == id);
+        let borrowed_signals =
+            lenders.flat_map(|[_, owner]| built_in(owner).signals.clone()).collect();
+        Fault { rules: rules::of(id), judge: judges::of(id), borrowed_signals, ..fault }
+    })
+}
+
+/// Runs every rule, in order of its fault's id.
+pub fn predict(inventory: &Inventory) -> impl Iterator<Item = (&'static Fault, Finding)> {
+    rules::all()
+        .iter()
+        .flat_map(|(id, rule)| rule(inventory).into_iter().map(|finding| (built_in(id), finding)))
 }
 
 /// Every fault, in order of id.
@@ -64,7 +71,10 @@ pub fn extend(files: &[FaultFile]) -> Result<(), Vec<Unread>> {
 }
 
 pub fn find(id: &str) -> Option<&'static Fault> {
-    all().iter().copied().find(|fault| fault.id == id)
+    match PACKED.binary_search_by_key(&id, |&(id, _)| id) {
+        Ok(index) => Some(load_built_in(index)),
+        Err(_) => EXTENDED.get()?.iter().copied().find(|fault| fault.id == id),
+    }
 }
 
 pub(crate) fn built_in(id: &str) -> &'static Fault {
@@ -131,7 +141,7 @@ pub fn of_topic(topic: Topic) -> &'static Fault {
 #[cfg(test)]
 #[test]
 fn every_rule_belongs_to_a_fault() {
-    for id in rules::ids() {
+    for &(id, _) in rules::all() {
         assert!(BUILT_IN.iter().any(|fault| fault.id == id), "{id}");
     }
 }

@@ -26,7 +26,7 @@ pub mod signals;
 mod snippets;
 mod taxonomy;
 
-pub use catalog::{all, all_signals, extend, find, of_topic, search, suggest};
+pub use catalog::{all, all_signals, extend, find, of_topic, predict, search, suggest};
 pub use common::{areas, missing_inputs};
 pub use environment::{Environment, EnvironmentKind, Environments};
 pub use examples::{Example, Expectation};

@@ -46,14 +46,13 @@ fn encoding_of(head: &[u8]) -> Result<Encoding, ReadError> {
 /// Logs hold the odd Latin-1 byte, and a run of NULs after a crash, so a run counts as one byte
 /// and it takes a tenth of such bytes to be binary.
 fn is_binary(head: &[u8]) -> bool {
-    let mut bytes = head.to_vec();
-    bytes.dedup_by(|byte, before| (*byte, *before) == (0, 0));
-    let is_odd = |c: char| c.is_ascii_control() && !matches!(c, '\t' | '\n' | '\r' | '\x1b');
-    let odd: usize = bytes
-        .utf8_chunks()
-        .map(|chunk| chunk.invalid().len() + chunk.valid().matches(is_odd).count())
-        .sum();
-    odd * 10 > bytes.len()
+    let pairs = head.iter().zip(head.iter().skip(1));
+    let repeated_nuls = pairs.filter(|&(before, byte)| before | byte == 0).count();
+    let is_odd =
+        |byte: &&u8| byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n' | b'\r' | 0x1b);
+    let invalid: usize = head.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    let odd = head.iter().filter(is_odd).count() + invalid - repeated_nuls;
+    odd * 10 > head.len() - repeated_nuls
 }
 
 #[cfg(test)]

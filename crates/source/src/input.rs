@@ -87,7 +87,7 @@ pub fn read_text(stream: impl Read) -> Result<(String, Encoding), ReadError> {
     if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(ReadError::TooLarge);
     }
-    Ok((String::from_utf8_lossy(&bytes).into_owned(), encoding))
+    Ok((encoding_rs::UTF_8.decode_without_bom_handling(&bytes).0.into_owned(), encoding))
 }
 
 /// A link to nothing is kept, so that reading it reports what is missing.

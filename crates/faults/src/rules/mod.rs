@@ -16,6 +16,8 @@ pub(crate) mod openshift;
 mod table;
 mod wording;
 
+use std::sync::LazyLock;
+
 use crate::fault::Rule;
 use table::Table;
 
@@ -30,12 +32,17 @@ const TABLES: [Table; 8] = [
     openshift::RULES,
 ];
 
-/// A fault has one rule for each platform that needs its own.
-pub(crate) fn of(id: &str) -> Vec<Rule> {
-    TABLES.into_iter().flatten().filter(|(own, _)| *own == id).map(|&(_, rule)| rule).collect()
+/// Every rule with its fault's id, in order of id.
+pub(crate) fn all() -> &'static [(&'static str, Rule)] {
+    static SORTED: LazyLock<Vec<(&str, Rule)>> = LazyLock::new(|| {
+        let mut rules = TABLES.concat();
+        rules.sort_by_key(|&(id, _)| id);
+        rules
+    });
+    &SORTED
 }
 
-#[cfg(test)]
-pub(crate) fn ids() -> impl Iterator<Item = &'static str> {
-    TABLES.into_iter().flatten().map(|&(id, _)| id)
+/// A fault has one rule for each platform that needs its own.
+pub(crate) fn of(id: &str) -> Vec<Rule> {
+    all().iter().filter(|(own, _)| *own == id).map(|&(_, rule)| rule).collect()
 }

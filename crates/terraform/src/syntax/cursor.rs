@@ -43,10 +43,21 @@ impl<'t> Parser<'t> {
     }
 
     /// Moves past spaces and comments, and gives the next byte.
+    #[inline]
     pub fn peek(&mut self) -> Option<u8> {
+        // The parser looks at each token many times, and only the first look has anything to skip.
+        match self.text.as_bytes().get(self.at) {
+            Some(b'\n') if !self.joins_lines => Some(b'\n'),
+            Some(&byte) if byte > b' ' && byte != b'#' && byte != b'/' => Some(byte),
+            _ => self.skip_blanks(),
+        }
+    }
+
+    fn skip_blanks(&mut self) -> Option<u8> {
         loop {
             self.at += match &self.text.as_bytes()[self.at..] {
-                [b' ' | b'\t', ..] | [b'\r', b'\n', ..] => 1,
+                rest @ [b' ', ..] => rest.iter().take_while(|&&byte| byte == b' ').count(),
+                [b'\t', ..] | [b'\r', b'\n', ..] => 1,
                 [b'\n', ..] if self.joins_lines => 1,
                 [b'#', ..] | [b'/', b'/', ..] => {
                     self.rest().find('\n').unwrap_or(self.rest().len())
@@ -154,6 +165,8 @@ impl<'t> Parser<'t> {
 
 pub(super) fn leading_word(text: &str) -> Option<&str> {
     text.chars().next().filter(|&c| c == '_' || unicode_ident::is_xid_start(c))?;
-    let end = text.find(|c| c != '-' && !unicode_ident::is_xid_continue(c));
-    Some(&text[..end.unwrap_or(text.len())])
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    let rest = &text[text.bytes().take_while(is_plain).count()..];
+    let rest = rest.trim_start_matches(|c| c == '-' || unicode_ident::is_xid_continue(c));
+    Some(&text[..text.len() - rest.len()])
 }

@@ -216,6 +216,7 @@ impl Parser<'_> {
                 return Err(self.expected("`,` or `]`"));
             }
         }
+        items.shrink_to_fit();
         Ok(ExpressionKind::Tuple(items))
     }
 
@@ -242,6 +243,7 @@ impl Parser<'_> {
             }
         }
         self.advance(1);
+        entries.shrink_to_fit();
         Ok(ExpressionKind::Object(entries))
     }
 
