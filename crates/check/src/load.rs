@@ -184,6 +184,13 @@ impl<'a> Loader<'a> {
                 let outcome = self.read_file(&input).unwrap_or_else(|error| match error {
                     ReadError::Io(_) | ReadError::TooLarge => Outcome::Failed(error.to_string()),
                     ReadError::Empty => Outcome::Skipped(error.to_string()),
+                    // People encrypt their secrets, and a pipeline often has no key for them.
+                    ReadError::Encrypted if !terraform::is_unit(&input.path) => {
+                        let is_config = self.is_named_as_config(&input.path);
+                        let spot = format!("{} was not checked: {error}", input.path.display());
+                        self.reading.blind_spots.extend(is_config.then_some(spot));
+                        Outcome::Skipped(error.to_string())
+                    }
                     _ if self.is_named_as_config(&input.path) => Outcome::Failed(error.to_string()),
                     _ => Outcome::Skipped(error.to_string()),
                 });

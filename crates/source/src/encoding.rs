@@ -38,6 +38,8 @@ fn encoding_of(head: &[u8]) -> Result<Encoding, ReadError> {
         Some(_) => Ok(Encoding::Utf8WithBom),
         None if head.is_empty() => Err(ReadError::Empty),
         None if head.starts_with(b"LPKSHHRH") => Err(ReadError::Journal),
+        // The NUL that opens such a file has been skipped.
+        None if head.starts_with(b"GITCRYPT\0") => Err(ReadError::Encrypted),
         None if is_binary(head) => Err(ReadError::Binary),
         None => Ok(Encoding::Utf8),
     }

@@ -16,6 +16,8 @@ pub enum ReadError {
     Packed(&'static str),
     #[error("it is a binary journal; pipe it through `journalctl --file`")]
     Journal,
+    #[error("it is encrypted with git-crypt; run `git-crypt unlock` first")]
+    Encrypted,
     #[error("it is larger than the limit of {} MiB", crate::MAX_FILE_BYTES >> 20)]
     TooLarge,
     #[error("{0}")]

@@ -106,11 +106,7 @@ impl Report {
 
 fn apply_rules(inventory: &Inventory) -> Vec<(&'static Fault, Finding)> {
     let mut seen = HashSet::new();
-    let rules = poolkeeper_faults::all()
-        .iter()
-        .flat_map(|&fault| fault.rules.iter().map(move |rule| (fault, rule)));
-    rules
-        .flat_map(|(fault, rule)| rule(inventory).into_iter().map(move |finding| (fault, finding)))
+    poolkeeper_faults::predict(inventory)
         // A block that is repeated gives the same finding many times.
         .filter(|(fault, finding)| {
             seen.insert((fault.id, finding.place.span, finding.message.clone()))

@@ -131,3 +131,14 @@ fn a_dead_link_and_a_named_pipe_fail_the_run_at_once() {
         "{run:?}"
     );
 }
+
+#[test]
+fn an_encrypted_file_is_named_and_only_terraform_needs_it_unlocked() {
+    let cluster = b"resource \"google_container_cluster\" \"c\" {\n  initial_node_count = 1\n}\n";
+    let locked = b"\0GITCRYPT\0\x8f\x01\xfe";
+    for (name, status) in [("secrets/prod.yaml", 0), ("secrets.tf", 2)] {
+        let run = run("check", &[("main.tf", &cluster[..]), (name, &locked[..])]);
+        let said = format!("{}{}", run.stdout, run.stderr);
+        assert!(run.status == status && said.contains("git-crypt unlock"), "{run:?}");
+    }
+}

@@ -14,9 +14,10 @@ mod template;
 mod traversal;
 mod variables;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use poolkeeper_source::Span;
 
 use crate::functions::Dialect;
@@ -119,8 +120,8 @@ impl<'w> Evaluator<'w> {
             tree,
             scopes: vec![Scope { call, prefix: String::new(), caller: None, is_certain: true }],
             objects: Vec::new(),
-            cache: HashMap::new(),
-            instances: HashMap::new(),
+            cache: HashMap::default(),
+            instances: HashMap::default(),
             resources: BTreeMap::new(),
             gaps: inputs.gaps.iter().cloned().collect(),
             sensitive: Sensitive::default(),
