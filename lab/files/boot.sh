@@ -87,9 +87,11 @@ install_system() {
   touch .lab/installed
 }
 
+# The lab's programs cover the machine's, but for those that the host lists.
 mount_programs() {
   local program
   for program in "$state"/../../bin/*; do
+    ! grep -qsx "${program##*/}" etc/lab/machine-programs || continue
     [ -e "usr/bin/${program##*/}" ] || touch "usr/bin/${program##*/}"
     mount --bind -o ro "$program" "usr/bin/${program##*/}"
   done

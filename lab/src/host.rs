@@ -43,14 +43,14 @@ impl Host {
         Self { name: name.to_owned(), number: number.unwrap_or(0), state }
     }
 
-    /// Boots with the files of `role`, in the network of `router` or else in a new one.
-    pub(crate) fn first_boot(&self, role: &str, router: Option<&Host>) -> Result<()> {
+    /// Boots with the files of `roles`, in the network of `router` or else in a new one.
+    pub(crate) fn first_boot(&self, roles: &[&str], router: Option<&Host>) -> Result<()> {
         // The scripts are copied, so that editing the sources cannot disturb a running lab.
         for script in ["supervise.sh", "boot.sh"] {
             fs::copy(Path::new(FILES).join(script), self.state.join(script))?;
         }
-        let trees = ["every-host", role].map(|tree| format!("{FILES}/{tree}/."));
-        for tree in trees {
+        for role in ["every-host"].iter().chain(roles) {
+            let tree = format!("{FILES}/{role}/.");
             Command::new("cp").args(["-r", &tree]).arg(self.state.join("files")).run()?;
         }
         let mut start = match router {

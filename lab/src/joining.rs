@@ -35,7 +35,7 @@ impl JoiningNode {
     }
 
     pub fn add_handler(&self, name: &str, runtime_type: &str) -> Result<()> {
-        let table = format!("plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.{name}");
+        let table = format!("plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.{name}");
         let handler =
             format!("[{table}]\nruntime_type = \"{runtime_type}\"\noptions.SystemdCgroup = true\n");
         self.host.write(CONTAINERD, self.host.read(CONTAINERD)? + &handler)

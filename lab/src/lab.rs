@@ -164,7 +164,7 @@ impl Lab {
         }
         cgroups::create(&self.name, &self.file("cgroups"))?;
         fs::create_dir(self.file("hosts"))?;
-        Host::create(&self.file("hosts"), CONTROL_PLANE, 1)?.first_boot(CONTROL_PLANE, None)?;
+        Host::create(&self.file("hosts"), CONTROL_PLANE, 1)?.first_boot(&[CONTROL_PLANE], None)?;
         self.start_control_plane()?;
         self.add_nodes(&(1..=nodes).map(|index| format!("node-{index}")).collect::<Vec<_>>())?;
         Ok(fs::write(self.file("up"), "")?)

@@ -6,6 +6,7 @@
 mod cgroups;
 mod command;
 mod control_plane;
+mod debian;
 mod host;
 mod image;
 pub mod joining;
@@ -32,4 +33,5 @@ pub use objects::{TAINT, condition, gate, has_failed, is_gated, message, object,
 pub use poolkeeper::{NAMESPACE, OPT_IN, binary};
 pub use registry::{PRIVATE_IMAGE, WORKLOAD_IMAGE};
 pub use release::first_release;
+pub use tools::earlier_kubelet;
 pub use wait::TIMEOUT;

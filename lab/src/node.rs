@@ -32,7 +32,14 @@ impl Lab {
     /// Boots a host with containerd running and no kubelet yet, to be changed before [`Lab::join`].
     pub fn create_node(&self, name: &str) -> Result<Host> {
         let node = self.reserve_node(name)?;
-        self.provision(&node)?;
+        self.provision(&node, &["node"])?;
+        Ok(node)
+    }
+
+    /// As [`Lab::create_node`], with the machine's own containerd 1 and a file of version 2.
+    pub fn create_node_with_containerd_1(&self, name: &str) -> Result<Host> {
+        let node = self.reserve_node(name)?;
+        self.provision(&node, &["node", "containerd-1"])?;
         Ok(node)
     }
 
@@ -66,7 +73,7 @@ impl Lab {
     pub(crate) fn add_nodes(&self, names: &[String]) -> Result<()> {
         let nodes = names.iter().map(|name| self.reserve_node(name)).collect::<Result<Vec<_>>>()?;
         let add = |node| {
-            self.provision(node)?;
+            self.provision(node, &["node"])?;
             self.join(node)?;
             self.wait_until_ready(node)
         };
@@ -85,8 +92,8 @@ impl Lab {
         Host::create(&self.file("hosts"), name, free.context("the lab has no address left")?)
     }
 
-    fn provision(&self, node: &Host) -> Result<()> {
-        node.first_boot("node", Some(&self.control_plane()))?;
+    fn provision(&self, node: &Host, roles: &[&str]) -> Result<()> {
+        node.first_boot(roles, Some(&self.control_plane()))?;
         let network = json!({"cniVersion": "1.0.0", "name": "pods", "plugins": [
             {"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true,
              "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses",

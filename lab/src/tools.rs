@@ -7,9 +7,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::Run;
+use crate::{Run, debian};
 
 const KUBERNETES: &str = "1.34";
+const EARLIER_KUBERNETES: &str = "1.33";
+/// The first Debian release with containerd 2. Its package runs on Debian 12 too.
+const CONTAINERD_2_RELEASE: &str = "forky";
+const CONTAINERD_PROGRAMS: &[&str] = &["containerd", "containerd-shim-runc-v2", "ctr"];
 const CACHE: &str = "/var/cache/poolkeeper-lab";
 
 const CLUSTER_PROGRAMS: &[&str] = &[
@@ -41,13 +45,22 @@ const PACKAGES: &[(&str, &str)] = &[
     ("systemd", "/usr/lib/systemd/systemd"),
 ];
 
-/// Installs what is missing, and gives Kubernetes' programs and etcd.
+/// Installs what is missing, and gives Kubernetes' programs, etcd and containerd 2.
 pub fn provide() -> Result<Vec<PathBuf>> {
     let _lock = lock_cache()?;
     install_packages()?;
     let [server, client] =
         ["server", "client"].map(|package| format!("kubernetes-{package}={KUBERNETES}"));
-    find(CLUSTER_PROGRAMS, &format!("kubernetes-{KUBERNETES}"), &[&server, &client, "etcd"])
+    let folder = format!("kubernetes-{KUBERNETES}");
+    Ok([find(CLUSTER_PROGRAMS, &folder, &[&server, &client, "etcd"])?, containerd_2()?].concat())
+}
+
+/// The kubelet of the release before the lab's, to upgrade from.
+pub fn earlier_kubelet() -> Result<PathBuf> {
+    let _lock = lock_cache()?;
+    let (folder, package) =
+        (format!("kubelet-{EARLIER_KUBERNETES}"), format!("kubernetes-node={EARLIER_KUBERNETES}"));
+    from_conda(&["kubelet"], &folder, &[&package])?.pop().context("there is no kubelet")
 }
 
 pub fn helm() -> Result<PathBuf> {
@@ -69,27 +82,25 @@ fn install_packages() -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
-    eprintln!("lab: installing {}", missing.join(", "));
-    let apt = |args: &[&str]| {
-        let mut apt = Command::new("apt-get");
-        apt.env("DEBIAN_FRONTEND", "noninteractive").args(["-o", "DPkg::Lock::Timeout=300"]);
-        apt.args(args).run()
-    };
-    // One unreachable source fails an update, and need not fail the install.
-    if let Err(error) = apt(&["update"]) {
-        eprintln!("lab: {error:#}");
+    debian::install(&missing)
+}
+
+fn containerd_2() -> Result<Vec<PathBuf>> {
+    let folder = Path::new(CACHE).join(format!("containerd-{CONTAINERD_2_RELEASE}"));
+    if !folder.exists() {
+        debian::unpack("containerd", CONTAINERD_2_RELEASE, &folder)?;
     }
-    apt(&[&["install", "--yes", "--no-install-recommends", "--no-remove"], &missing[..]].concat())
-        .with_context(|| format!("the lab needs Debian's {}", missing.join(", ")))?;
-    Ok(())
+    Ok(CONTAINERD_PROGRAMS.iter().map(|name| folder.join("usr/bin").join(name)).collect())
 }
 
 /// Finds programs on PATH if all of them are there, and otherwise installs them from conda-forge
 /// into a folder of the cache.
 fn find(names: &[&str], folder: &str, packages: &[&str]) -> Result<Vec<PathBuf>> {
-    if let Some(found) = names.iter().map(|name| on_path(name)).collect() {
-        return Ok(found);
-    }
+    let found: Option<_> = names.iter().map(|name| on_path(name)).collect();
+    found.map_or_else(|| from_conda(names, folder, packages), Ok)
+}
+
+fn from_conda(names: &[&str], folder: &str, packages: &[&str]) -> Result<Vec<PathBuf>> {
     let prefix = Path::new(CACHE).join(folder);
     let programs: Vec<_> = names.iter().map(|name| prefix.join("bin").join(name)).collect();
     if !programs.iter().all(|program| program.exists()) {
