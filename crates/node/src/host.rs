@@ -7,6 +7,9 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::containerd::Handlers;
+use crate::installation::RuntimeInstallation;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct File {
     pub text: String,
@@ -47,10 +50,11 @@ pub enum KubeletState {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum ServiceAction {
+pub enum ServiceAction<'a> {
     Reload,
     StopKubelet,
-    RestartRuntime,
+    /// Restarts the unit of this name.
+    RestartRuntime(&'a str),
     RestartKubelet,
     Reboot,
     /// Empties the kernel's cache of link-layer addresses.
@@ -92,7 +96,14 @@ pub trait Host {
     fn sysctl(&self, name: &str) -> Result<String>;
     fn set_sysctl(&mut self, name: &str, value: &str) -> Result<()>;
     fn service(&mut self, action: ServiceAction) -> Result<()>;
-    fn kubelet(&self, health: Option<SocketAddr>) -> Result<KubeletState>;
+    fn kubelet(
+        &self,
+        health: Option<SocketAddr>,
+        runtime: &RuntimeInstallation,
+    ) -> Result<KubeletState>;
+    /// Fails unless the runtime, given its files as they are now, would have these handlers and
+    /// keep its others.
+    fn check_handlers(&self, runtime: &RuntimeInstallation, handlers: &Handlers) -> Result<()>;
     /// Whether HOST:PORT accepts a connection.
     fn reaches(&self, endpoint: &str) -> bool;
     fn clock(&self) -> Result<Clock>;

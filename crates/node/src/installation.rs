@@ -1,298 +1,85 @@
-//! How this host's kubelet is started, from its live command line and the files that it names.
+//! How a node's kubelet and container runtime are installed: their units, programs and
+//! files, and how a revision gets into each. A journal keeps this, so the guard detects nothing.
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use poolkeeper_cluster::Base;
-use poolkeeper_kubelet::SECRET_FIELD;
-use poolkeeper_kubelet::hardening::Role;
-use poolkeeper_kubelet::{Document, Layers, Sysctls, Target, Version, resolve};
-use poolkeeper_revision::{DROP_IN, SYSCTL_FILE};
-use poolkeeper_source::{Encoding, FileId, Input, Sources};
+use poolkeeper_model::host::paths::CONTAINERD_CONFIG;
+use serde::{Deserialize, Serialize};
 
-use crate::linux::{Unit, run, systemctl};
-use crate::transaction::{KUBELET_UNIT_FILE, Layout, OWN_CONFIG_DIR};
-
+pub const KUBELET_UNIT: &str = "kubelet.service";
+pub const CONTAINERD_UNIT: &str = "containerd.service";
 pub const DEFAULT_ROOT_DIR: &str = "/var/lib/kubelet";
-/// The first kubelet that reads drop-ins by default, and that binds a pod's token to its node.
-const OLDEST_SUPPORTED: Version = Version { minor: 30 };
-const MAX_BASE_BYTES: usize = 64 << 10;
-const MAX_DEPTH: usize = 8;
-/// Where systemd looks for units and sysctls. Of two files with one name, only the first counts.
-const PREFIXES: [&str; 5] = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"];
-const SECRET_FLAG: &str = "--manifest-url-header";
+/// The drop-in folder for a kubelet that has no --config-dir of its own.
+pub const OWN_CONFIG_DIR: &str = "/etc/poolkeeper/kubelet.conf.d";
+pub const KUBELET_UNIT_FILE: &str = "/etc/systemd/system/kubelet.service.d/zz-poolkeeper.conf";
+/// The variable of kubeadm's unit that holds --config.
+pub const KUBEADM_VARIABLE: &str = "KUBELET_CONFIG_ARGS";
 
-/// What only a running kubelet shows. The agent keeps the last one while the kubelet is down.
-#[derive(Debug, Clone, Default)]
-pub struct Process {
-    pub pid: String,
-    pub version: String,
-    pub arguments: Vec<String>,
-    /// The --config-dir that the kubelet really reads, even if poolkeeper added it.
-    pub config_dir: Option<PathBuf>,
+/// The default is kubeadm's, which is what a journal of release 0.1.0 was written for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Installation {
+    pub kubelet: KubeletInstallation,
+    pub runtime: RuntimeInstallation,
 }
 
-/// A path of the host's, whose root is mounted at `root`.
-pub fn host_path(root: &Path, path: impl AsRef<Path>) -> PathBuf {
-    root.join(path.as_ref().strip_prefix("/").unwrap_or(path.as_ref()))
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KubeletInstallation {
+    pub program: Option<PathBuf>,
+    /// The main file, which poolkeeper never writes.
+    pub config: Option<PathBuf>,
+    pub kubeconfig: Option<PathBuf>,
+    pub root_dir: PathBuf,
+    pub drop_ins: DropIns,
 }
 
-/// The version, such as "v1.34.3", in what `kubelet --version` prints.
-pub fn version_in(output: &str) -> String {
-    output.split_whitespace().last().unwrap_or_default().to_owned()
+/// How the kubelet comes to read poolkeeper's drop-in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum DropIns {
+    /// The kubelet has a --config-dir of its own.
+    Folder(PathBuf),
+    /// The unit's command line expands this variable, so a --config-dir can be added to its value.
+    Variable { name: String, value: String },
 }
 
-impl Process {
-    pub fn of(unit: &Unit) -> Result<Process> {
-        let process = Process::read(Path::new("/"), unit.get("MainPID"))?;
-        let version = run(&format!("/proc/{}/exe", process.pid), &["--version"])?;
-        Ok(Process { version: version_in(&version), ..process })
-    }
-
-    /// Reads a process from /proc, and leaves its version empty.
-    pub fn read(root: &Path, pid: &str) -> Result<Process> {
-        let line = fs::read_to_string(host_path(root, format!("/proc/{pid}/cmdline")))?;
-        let mut words = line.split_terminator('\0');
-        // Between fork and exec the process is still systemd, and it may also be a wrapper script.
-        let program = words.next().filter(|program| Path::new(program).ends_with("kubelet"));
-        program.context("the main process of kubelet.service is not a kubelet")?;
-        let all =
-            Process { arguments: words.clone().map(String::from).collect(), ..Self::default() };
-        let (pid, config_dir) = (pid.to_owned(), all.flag("--config-dir"));
-        Ok(Process { pid, version: String::new(), arguments: without_secrets(words), config_dir })
-    }
-
-    pub fn flag(&self, name: &str) -> Option<PathBuf> {
-        let words = &self.arguments;
-        let value = |(at, word): (usize, &String)| match word.strip_prefix(name)? {
-            "" => words.get(at + 1).map(PathBuf::from),
-            rest => rest.strip_prefix('=').map(PathBuf::from),
-        };
-        words.iter().enumerate().rev().find_map(value).map(|path| Path::new("/").join(path))
-    }
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuntimeInstallation {
+    pub unit: String,
+    /// containerd's program. It is unset for another runtime, and until containerd is seen running.
+    pub program: Option<PathBuf>,
+    /// containerd's main file, which gets a revision's handlers as a marked block.
+    pub config: PathBuf,
 }
 
-/// The arguments without credentials, and without the flag that poolkeeper added.
-fn without_secrets<'a>(mut words: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut kept = Vec::new();
-    while let Some(word) = words.next() {
-        let flag = word.replace('_', "-");
-        if flag == SECRET_FLAG {
-            words.next();
-        } else if !flag.starts_with(SECRET_FLAG) && word != format!("--config-dir={OWN_CONFIG_DIR}")
-        {
-            kept.push(word.to_owned());
+impl Default for KubeletInstallation {
+    fn default() -> KubeletInstallation {
+        KubeletInstallation {
+            program: None,
+            config: None,
+            kubeconfig: None,
+            root_dir: DEFAULT_ROOT_DIR.into(),
+            drop_ins: DropIns::Variable { name: KUBEADM_VARIABLE.into(), value: String::new() },
         }
     }
-    kept
 }
 
-/// The part of the base that needs none of the kubelet's own files, which only root may be able to
-/// read.
-pub fn base_without_files(process: &Process, root: &Path) -> Base {
-    Base {
-        kubelet_version: process.version.clone(),
-        arguments: process.arguments.clone(),
-        boot_sysctls: boot_sysctls(root),
-        ..Base::default()
+impl Default for RuntimeInstallation {
+    fn default() -> RuntimeInstallation {
+        let (unit, config) = (CONTAINERD_UNIT.into(), CONTAINERD_CONFIG.into());
+        RuntimeInstallation { unit, program: None, config }
     }
 }
 
-pub fn base(process: &Process) -> Result<Base> {
-    base_at_root(process, Path::new("/"))
-}
-
-pub fn base_at_root(process: &Process, root: &Path) -> Result<Base> {
-    let mut drop_ins = BTreeMap::new();
-    if let Some(folder) = process.flag("--config-dir").map(|folder| host_path(root, folder)) {
-        for path in drop_ins_of(&folder)? {
-            drop_ins.insert(path.strip_prefix(&folder)?.display().to_string(), as_json(&path)?);
+impl DropIns {
+    pub fn folder(&self) -> &Path {
+        match self {
+            DropIns::Folder(folder) => folder,
+            DropIns::Variable { .. } => Path::new(OWN_CONFIG_DIR),
         }
     }
-    let config =
-        process.flag("--config").map(|path| as_json(&host_path(root, path))).transpose()?;
-    let base = Base { config, drop_ins, ..base_without_files(process, root) };
-    let size = serde_json::to_string(&base)?.len();
-    ensure!(
-        size <= MAX_BASE_BYTES,
-        "the kubelet's configuration is over {} KiB",
-        MAX_BASE_BYTES >> 10
-    );
-    Ok(base)
-}
 
-/// Fails, with the reason, on a host that we cannot manage.
-pub fn layout(process: &Process) -> Result<Layout> {
-    let version: Version = process.version.parse().context("the kubelet's version")?;
-    ensure!(version >= OLDEST_SUPPORTED, "kubelet {version} is older than {OLDEST_SUPPORTED}");
-    let layout = Layout {
-        root_dir: process.flag("--root-dir").unwrap_or(DEFAULT_ROOT_DIR.into()),
-        config_dir: process.flag("--config-dir"),
-        config_args: config_args(&systemctl(&["cat", "kubelet.service"])?),
-        ..Layout::default()
-    };
-    if layout.config_dir.is_none() && layout.config_args.is_none() {
-        bail!("kubelet.service is not kubeadm's; start the kubelet with a --config-dir");
-    }
-    Ok(layout)
-}
-
-/// The drop-ins other than poolkeeper's. A folder that cannot be listed is an error, and not empty.
-fn drop_ins_of(folder: &Path) -> Result<Vec<PathBuf>> {
-    fs::read_dir(folder).with_context(|| format!("reading {}", folder.display()))?;
-    let mut files = files_in(folder, MAX_DEPTH);
-    files.retain(|path| *path != folder.join(DROP_IN));
-    Ok(files)
-}
-
-/// The files that the hardening controls are about, under `root` and with links followed. A role
-/// whose files cannot all be seen has none, so that its controls are left to a person.
-pub fn kubelet_files(
-    base: &Base,
-    (layers, target): (&Layers, Target),
-    root: &Path,
-) -> Vec<(Role, PathBuf)> {
-    let process = Process { arguments: base.arguments.clone(), ..Process::default() };
-    let flag = |name| process.flag(name).map(|path| host_path(root, path));
-    let values = resolve(layers, target).values();
-    let authority =
-        values.get("authentication.x509.clientCAFile").map(|path| host_path(root, path.shown()));
-    let unit =
-        PREFIXES.map(|prefix| host_path(root, format!("{prefix}/systemd/system/kubelet.service")));
-    let unit = unit.into_iter().find(|path| path.exists());
-    let units = unit.map(|unit| {
-        [vec![unit], systemd_drop_ins(root, "systemd/system/kubelet.service.d")].concat()
-    });
-    let drop_ins = flag("--config-dir").map_or(Ok(Vec::new()), |folder| drop_ins_of(&folder));
-    let configs = drop_ins.ok().map(|all| [Vec::from_iter(flag("--config")), all].concat());
-    let roles = [
-        (Role::Unit, units),
-        (Role::Kubeconfig, flag("--kubeconfig").map(|path| vec![path])),
-        (Role::ClientCa, authority.map(|path| vec![path])),
-        (Role::Config, configs),
-    ];
-    let real = |(role, paths): (Role, Option<Vec<PathBuf>>)| -> Option<Vec<_>> {
-        paths?.iter().map(|path| Some((role, path.canonicalize().ok()?))).collect()
-    };
-    roles.into_iter().filter_map(real).flatten().collect()
-}
-
-/// The *.conf files that systemd reads from the folders of this name, in its order.
-fn systemd_drop_ins(root: &Path, folder: &str) -> Vec<PathBuf> {
-    let folders = PREFIXES.iter().rev().map(|prefix| host_path(root, prefix).join(folder));
-    let paths = folders.flat_map(|folder| files_in(&folder, 0));
-    let by_name = paths.map(|path| (path.file_name().map(|name| name.to_owned()), path));
-    BTreeMap::from_iter(by_name).into_values().collect()
-}
-
-/// The value of KUBELET_CONFIG_ARGS in the output of `systemctl cat`, which heads each file with
-/// its path.
-fn config_args(unit: &str) -> Option<String> {
-    let own = unit.split(&format!("# {KUBELET_UNIT_FILE}\n")).next()?;
-    let last = |key| own.lines().rev().find_map(|line| line.trim().strip_prefix(key));
-    last("ExecStart=").filter(|command| command.contains("$KUBELET_CONFIG_ARGS"))?;
-    Some(last("Environment=\"KUBELET_CONFIG_ARGS=")?.split('"').next()?.to_owned())
-}
-
-fn read(path: &Path, sources: &mut Sources) -> Result<FileId> {
-    let input = Input { path: path.to_owned(), is_named: true };
-    let (text, encoding) = input.text().with_context(|| format!("reading {}", path.display()))?;
-    Ok(sources.add(path, text, encoding))
-}
-
-fn as_json(path: &Path) -> Result<String> {
-    let mut sources = Sources::default();
-    let file = read(path, &mut sources)?;
-    let mut json = Document::of_file(&sources[file]).root.to_json();
-    let fields = json.as_object_mut();
-    fields
-        .with_context(|| format!("{} is no kubelet configuration", path.display()))?
-        .remove(SECRET_FIELD);
-    Ok(json.to_string())
-}
-
-fn files_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let below = |path: PathBuf| match path.is_dir() {
-        true if depth > 0 => files_in(&path, depth - 1),
-        false if path.extension().is_some_and(|extension| extension == "conf") => vec![path],
-        _ => Vec::new(),
-    };
-    paths.flat_map(below).collect()
-}
-
-/// The sysctls that the host sets at boot. Under another root poolkeeper's file counts too, since
-/// an agent that only observes knows of no revision.
-fn boot_sysctls(root: &Path) -> BTreeMap<String, String> {
-    let (mut sysctls, mut sources) = (Sysctls::default(), Sources::default());
-    let line = fs::read_to_string(host_path(root, "/proc/cmdline")).unwrap_or_default();
-    let id = sources.add("", line, Encoding::Utf8);
-    for argument in sources[id].text.split_whitespace() {
-        sysctls.read_kernel_argument(argument, sources[id].span(0..0));
-    }
-    for path in
-        systemd_drop_ins(root, "sysctl.d").iter().filter(|path| *path != Path::new(SYSCTL_FILE))
-    {
-        if let Ok(file) = read(path, &mut sources) {
-            sysctls.read(&sources[file], &path.to_string_lossy());
-        }
-    }
-    sysctls.values().map(|(name, value, _)| (name.to_owned(), value.to_owned())).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn credentials_stay_on_the_node() {
-        let words =
-            ["--manifest-url-header", "A:secret", "--v=2", "--manifest_url_header=B:secret"];
-        assert_eq!(without_secrets(words.into_iter()), ["--v=2"]);
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("config.yaml");
-        fs::write(&path, "\u{feff}maxPods: 9\r\nstaticPodURLHeader: {A: [secret]}\r\n").unwrap();
-        assert_eq!(as_json(&path).unwrap(), r#"{"maxPods":9}"#);
-    }
-
-    #[test]
-    fn drop_ins_count_among_the_kubelets_files() {
-        let root = tempfile::tempdir().unwrap();
-        let root = &root.path().canonicalize().unwrap();
-        let wanted = [
-            (Role::Unit, "usr/lib/systemd/system/kubelet.service"),
-            (Role::Unit, "etc/systemd/system/kubelet.service.d/10.conf"),
-            (Role::Config, "k/config.yaml"),
-            (Role::Config, "k/d/deeper/10.conf"),
-        ]
-        .map(|(role, path)| (role, root.join(path)));
-        let shadowed = root.join("usr/lib/systemd/system/kubelet.service.d/10.conf");
-        for path in wanted.iter().map(|file| &file.1).chain([&shadowed]) {
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, "").unwrap();
-        }
-        let arguments = ["--config=/k/config.yaml", "--config-dir=/k/d"].map(String::from).into();
-        let base = Base { arguments, ..Base::default() };
-        assert_eq!(kubelet_files(&base, (&Layers::default(), Target::default()), root), wanted);
-    }
-
-    #[test]
-    fn a_flag_is_read_in_both_forms_and_the_last_wins() {
-        let arguments =
-            ["--config=/a", "--config", "/b", "--config-dir=/c"].map(String::from).into();
-        let process = Process { arguments, ..Process::default() };
-        assert_eq!(process.flag("--config").unwrap(), Path::new("/b"));
-        assert_eq!(process.flag("--root-dir"), None);
-    }
-
-    #[test]
-    fn our_own_unit_file_is_not_taken_for_kubeadms() {
-        let kubeadm =
-            "Environment=\"KUBELET_CONFIG_ARGS=--config=/c\"\nExecStart=/k $KUBELET_CONFIG_ARGS\n";
-        let ours = format!("# {KUBELET_UNIT_FILE}\nEnvironment=\"KUBELET_CONFIG_ARGS=--ours\"\n");
-        assert_eq!(config_args(&format!("{kubeadm}{ours}")).unwrap(), "--config=/c");
-        assert_eq!(config_args(&format!("{kubeadm}ExecStart=/k --config=/c\n")), None);
+    /// The text of [`KUBELET_UNIT_FILE`], if the kubelet needs one.
+    pub fn unit_text(&self) -> Option<String> {
+        let DropIns::Variable { name, value } = self else { return None };
+        Some(format!("[Service]\nEnvironment=\"{name}={value} --config-dir={OWN_CONFIG_DIR}\"\n"))
     }
 }

@@ -7,7 +7,10 @@
 #![cfg(target_os = "linux")]
 
 pub mod agent;
+mod base;
+mod command;
 mod containerd;
+mod detect;
 pub mod guard;
 mod host;
 mod http;
@@ -16,6 +19,7 @@ pub mod join;
 mod kubeconfig;
 mod linux;
 pub mod preflight;
+mod process;
 mod transaction;
 mod units;
 pub mod wait;

@@ -7,41 +7,24 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{CWD, RenameFlags, XattrFlags, lgetxattr, lsetxattr, renameat_with};
 use rustix::time::{ClockId, clock_gettime};
 
+use crate::command::{run, systemctl};
+use crate::containerd::{Containerd, Handlers};
 use crate::host::{Access, Clock, File, Host, KubeletState, ServiceAction};
+use crate::installation::{KUBELET_UNIT, RuntimeInstallation};
 
 /// The limit is enough for a journal, which holds two revisions and the files that they replaced.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(3);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const LABEL: &str = "security.selinux";
-/// A unit may take 90 s to stop. systemd goes on with a job whose client has given up.
-const COMMAND_SECONDS: &str = "120";
 
 pub struct Linux;
-
-/// Runs a program of the host's, for a limited time, and gives its output.
-pub fn run(program: &str, args: &[&str]) -> Result<String> {
-    let words = || format!("`{program} {}`", args.join(" "));
-    let mut command = Command::new("timeout");
-    command.args([COMMAND_SECONDS, program]).args(args).current_dir("/").stdin(Stdio::null());
-    command.env_clear().env("SYSTEMD_IGNORE_CHROOT", "1");
-    command.env("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-    let output = command.output().with_context(|| format!("starting {}", words()))?;
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{} failed ({}): {}", words(), output.status, stderr.trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-pub fn systemctl(args: &[&str]) -> Result<String> {
-    run("systemctl", args)
-}
 
 /// The text of a file, or nothing if it cannot be read.
 pub fn read_or_empty(path: impl Into<PathBuf>) -> String {
@@ -209,21 +192,29 @@ impl Host for Linux {
         };
         match action {
             ServiceAction::Reload => systemctl(&["daemon-reload"]),
-            ServiceAction::StopKubelet => systemctl(&["stop", "kubelet.service"]),
-            ServiceAction::RestartRuntime => restart("containerd.service"),
-            ServiceAction::RestartKubelet => restart("kubelet.service"),
+            ServiceAction::StopKubelet => systemctl(&["stop", KUBELET_UNIT]),
+            ServiceAction::RestartRuntime(unit) => restart(unit),
+            ServiceAction::RestartKubelet => restart(KUBELET_UNIT),
             ServiceAction::Reboot => systemctl(&["--no-block", "reboot"]),
             ServiceAction::FlushNeighbours => run("ip", &["neighbour", "flush", "all"]),
         }
         .map(drop)
     }
 
-    fn kubelet(&self, health: Option<SocketAddr>) -> Result<KubeletState> {
-        let kubelet = Unit::show("kubelet.service")?.kubelet_state(health);
+    fn kubelet(
+        &self,
+        health: Option<SocketAddr>,
+        runtime: &RuntimeInstallation,
+    ) -> Result<KubeletState> {
+        let kubelet = Unit::show(KUBELET_UNIT)?.kubelet_state(health);
         // At boot, a kubelet exits again and again until its runtime is up.
         let is_early = matches!(kubelet, KubeletState::Exited(_))
-            && Unit::show("containerd.service")?.get("SubState").starts_with("start");
+            && Unit::show(&runtime.unit)?.get("SubState").starts_with("start");
         Ok(if is_early { KubeletState::Stopped } else { kubelet })
+    }
+
+    fn check_handlers(&self, runtime: &RuntimeInstallation, handlers: &Handlers) -> Result<()> {
+        Containerd::of(runtime)?.check_handlers(handlers)
     }
 
     fn reaches(&self, endpoint: &str) -> bool {

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::command::{run, systemctl};
 use crate::host::{File, Host};
-use crate::linux::{Linux, run, systemctl};
+use crate::linux::Linux;
 
 const FOLDER: &str = "/etc/systemd/system";
 /// The guard's program is not under /var, which hardened hosts mount without the right to execute.

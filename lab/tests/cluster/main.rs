@@ -7,6 +7,7 @@ mod compatibility;
 mod compliance;
 mod crashes;
 mod diagnosis;
+mod distributions;
 mod drains;
 mod gates;
 mod harness;

@@ -8,7 +8,7 @@ use poolkeeper_cluster::Cause;
 use poolkeeper_diagnose::{Investigation, Options};
 use poolkeeper_live::cause::to_resource;
 
-use crate::linux::run;
+use crate::command::run;
 
 const LINES: &str = "--lines=5000";
 

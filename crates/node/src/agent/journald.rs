@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use poolkeeper_live::host::journal_matches;
 use sdjournal::{EntryRef, Journal};
 
-use crate::installation::host_path;
+use crate::process::host_path;
 
 /// The most lines that one read takes in, which is also how far back the first read goes.
 pub const MAX_LINES: usize = 2000;

@@ -15,11 +15,11 @@ use super::cluster::Cluster;
 use super::repair;
 use super::report::Reporter;
 use super::scan::ScanInput;
+use crate::base::kubelet_files;
 use crate::host::Host;
-use crate::installation::{self, Process};
 use crate::kubeconfig::server_in;
 use crate::linux::Linux;
-use crate::transaction::{self, JOURNAL, Journal};
+use crate::transaction::{self, JOURNAL, Journal, NodeFacts};
 use crate::units;
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Manager {
         let journal = Journal::load(&Linux);
         let is_over = !matches!(&journal, Ok(Some(journal)) if !journal.is_over());
         let seen = journal.and_then(|journal| self.reporter.update(status, journal.as_ref()));
-        let obstacle = seen.and_then(|()| self.reporter.layout().map(drop)).err();
+        let obstacle = seen.and_then(|()| self.reporter.installation().map(drop)).err();
         status.unmanageable = obstacle.map(|error| clipped(&format!("{error:#}")));
         status.observes_only = false;
         is_over
@@ -116,20 +116,21 @@ impl Manager {
                 .find(|part| part.iter().count() > 4 && part.is_symlink());
             ensure!(link.is_none(), "{path} leads through a symbolic link");
         }
-        let base = status.base.as_ref().context("the kubelet's configuration is unknown")?;
+        let base = status.base.clone().context("the kubelet's configuration is unknown")?;
         let _lock = units::lock()?;
-        let mut layout = self.reporter.layout()?.clone();
+        let installation = self.reporter.installation()?;
+        let mut files = Vec::new();
         if !content.permissions.is_empty() {
-            let (layers, target) = layers(base, &content);
-            layout.files = installation::kubelet_files(base, (&layers, target), Path::new("/"));
+            let (layers, target) = layers(&base, &content);
+            files = kubelet_files(&base, (&layers, target), Path::new("/"));
         }
         // The agent's endpoint is checked too, because the kubelet's may be a load balancer on this
         // host, which answers whatever happens.
-        let kubelet = Process { arguments: base.arguments.clone(), ..Process::default() };
-        layout.endpoints.extend(kubelet.flag("--kubeconfig").and_then(|path| server_in(&path)));
-        layout.endpoints.push(own_endpoint.to_owned());
+        let kubelets = installation.kubelet.kubeconfig.as_deref().and_then(server_in);
+        let endpoints = kubelets.into_iter().chain([own_endpoint.to_owned()]).collect();
         let last = Journal::load(&Linux)?;
-        let journal = transaction::prepare(&Linux, order, content, (base, &layout))?;
+        let node = NodeFacts { base, installation, files, endpoints };
+        let journal = transaction::prepare(&Linux, order, content, &node)?;
         units::install()?;
         last.iter().try_for_each(|last| last.release_rollback(&mut Linux))?;
         journal.save(&mut Linux)

@@ -11,7 +11,6 @@ mod manager;
 mod observer;
 mod repair;
 mod report;
-mod runtime;
 mod scan;
 
 use std::fs;
@@ -37,6 +36,7 @@ use self::cluster::Cluster;
 use self::follower::Follower;
 use self::manager::Manager;
 use self::observer::Observer;
+use crate::{detect, units};
 
 const CREDENTIALS: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const IDLE_INTERVAL: Duration = Duration::from_secs(10);
@@ -64,11 +64,11 @@ pub async fn run(options: Options) -> Result<()> {
     config.root_cert_file = Some(format!("{folder}/ca.crt").into());
     let root = options.host_root;
     let (follower, role) = if options.observes_only {
-        (Follower::new(&root), Role::Observer(Observer::new(root)))
+        (Follower::new(&root), Role::Observer(Box::new(Observer::new(root, None))))
     } else {
         rustix::process::chroot(&root).with_context(|| format!("entering {}", root.display()))?;
         std::env::set_current_dir("/")?;
-        (Follower::new(Path::new("/")), Role::Manager(Box::default()))
+        (Follower::new(Path::new("/")), Role::on_own_host())
     };
 
     let mut registry = Registry::with_prefix("poolkeeper_node");
@@ -91,8 +91,21 @@ struct Metrics {
 }
 
 enum Role {
-    Observer(Observer),
+    Observer(Box<Observer>),
     Manager(Box<Manager>),
+}
+
+impl Role {
+    /// A host that has our units keeps its manager, which alone can take them off.
+    fn on_own_host() -> Role {
+        match detect::why_unmanageable(Path::new("/")).filter(|_| !units::are_installed()) {
+            Some(why) => {
+                tracing::warn!("this host is only observed, since {why}");
+                Role::Observer(Box::new(Observer::new("/".into(), Some(why))))
+            }
+            None => Role::Manager(Box::default()),
+        }
+    }
 }
 
 struct Agent {
@@ -154,7 +167,9 @@ impl Agent {
             *state = call(states.replace_status(&self.cluster.node, &PostParams::default(), &new))
                 .await?;
         }
-        repair.map_or(Ok(()), repair::run)?;
+        if let (Some(step), Role::Manager(manager)) = (repair, &self.role) {
+            repair::run(step, &manager.reporter.runtime_installation())?;
+        }
         let downtime = match &self.role {
             Role::Observer(observer) => &observer.downtime,
             Role::Manager(manager) => &manager.reporter.downtime,

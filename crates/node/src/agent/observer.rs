@@ -14,14 +14,18 @@ use poolkeeper_revision::health_address;
 
 use super::report::Downtime;
 use super::scan::ScanInput;
-use crate::installation::{self, Process, host_path};
+use crate::base::{base_at_root, base_without_files};
+use crate::installation::KUBELET_UNIT;
 use crate::linux::is_healthy;
+use crate::process::{Process, host_path};
 use crate::units::PROGRAM;
 
 const VERSION_POST_DELAY: Duration = Duration::from_secs(30);
 
 pub struct Observer {
     root: PathBuf,
+    /// Why the host cannot be managed, if this is the managing agent.
+    obstacle: Option<String>,
     /// The kubelet as it was last seen running.
     kubelet: Option<Process>,
     found_at: Option<Instant>,
@@ -31,9 +35,9 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn new(root: PathBuf) -> Observer {
+    pub fn new(root: PathBuf, obstacle: Option<String>) -> Observer {
         let (kubelet_version, downtime) = Default::default();
-        Observer { root, kubelet: None, found_at: None, kubelet_version, downtime }
+        Observer { root, obstacle, kubelet: None, found_at: None, kubelet_version, downtime }
     }
 
     /// Says whether to ask the Node for its version, which a new kubelet takes a moment to post.
@@ -49,7 +53,7 @@ impl Observer {
         // A pod may run a kubelet of its own, as kind does.
         let is_the_hosts = |pid: &String| {
             let cgroups = self.of_process(pid, "cgroup");
-            cgroups.contains("kubelet.service") && !cgroups.contains("kubepods")
+            cgroups.contains(KUBELET_UNIT) && !cgroups.contains("kubepods")
         };
         let mut kubelets = self.pids().filter_map(|pid| Process::read(&self.root, &pid).ok());
         if let Some(found) = kubelets.find(|process| is_the_hosts(&process.pid)) {
@@ -76,11 +80,10 @@ impl Observer {
     }
 
     pub fn update(&mut self, status: &mut NodeStateStatus) {
-        status.observes_only = true;
-        status.unmanageable =
-            Some(format!("its agent only observes. To manage it, {}", how_to_manage()));
-        status.base =
-            self.kubelet().and_then(|found| installation::base_at_root(&found, &self.root).ok());
+        status.observes_only = self.obstacle.is_none();
+        let advice = || format!("its agent only observes. To manage it, {}", how_to_manage());
+        status.unmanageable = Some(self.obstacle.clone().unwrap_or_else(advice));
+        status.base = self.kubelet().and_then(|found| base_at_root(&found, &self.root).ok());
         status.conditions.retain(|condition| condition.type_ != DRIFTED);
         // A host such as k3s's has no kubelet.service, and so none that could be down.
         let was_seen = status.conditions.iter().any(|condition| condition.type_ == KUBELET_HEALTHY);
@@ -126,7 +129,7 @@ impl Observer {
 
     pub fn scan_input(&self, status: &NodeStateStatus) -> ScanInput<'_> {
         let root: &Path = &self.root;
-        let partial = || Some(installation::base_without_files(&self.kubelet()?, root));
+        let partial = || Some(base_without_files(&self.kubelet()?, root));
         let is_complete =
             status.base.is_some() && !status.is_kubelet_down() && !status.has_host_units;
         ScanInput {

@@ -1,11 +1,10 @@
 //! The repairs that the operator orders: restarting the kubelet or the runtime.
 
-use std::path::Path;
-
 use anyhow::Result;
 use poolkeeper_cluster::{NodeStateStatus, Repair, RepairStep};
 
-use crate::linux::systemctl;
+use crate::command::systemctl;
+use crate::installation::{KUBELET_UNIT, RuntimeInstallation};
 
 /// Accepts a new order, and gives its step if the fault that it is for is still there. The caller
 /// must store the status first, so that no order is carried out twice.
@@ -19,11 +18,10 @@ pub fn accept(order: Option<&Repair>, status: &mut NodeStateStatus) -> Option<Re
     stands.then_some(order.step)
 }
 
-pub fn run(step: RepairStep) -> Result<()> {
+pub fn run(step: RepairStep, runtime: &RuntimeInstallation) -> Result<()> {
     let unit = match step {
-        RepairStep::RestartKubelet => "kubelet.service",
-        RepairStep::RestartRuntime if Path::new("/run/crio").exists() => "crio.service",
-        RepairStep::RestartRuntime => "containerd.service",
+        RepairStep::RestartKubelet => KUBELET_UNIT,
+        RepairStep::RestartRuntime => &runtime.unit,
         RepairStep::MarkForReplacement => return Ok(()),
     };
     tracing::info!(unit, "restarting, as a repair");

@@ -11,11 +11,13 @@ use poolkeeper_cluster::{
 use poolkeeper_revision::{DROP_IN, drop_in_text, health_address};
 
 use super::cause;
-use super::runtime::RuntimeDetector;
+use crate::base::base;
+use crate::detect::{self, RuntimeDetector};
 use crate::host::KubeletState;
-use crate::installation::{self, Process};
+use crate::installation::{Installation, KUBELET_UNIT, KubeletInstallation, RuntimeInstallation};
 use crate::linux::{Linux, Unit};
-use crate::transaction::{Journal, Layout, Stage};
+use crate::process::Process;
+use crate::transaction::{Journal, Stage};
 use crate::units;
 
 /// A kubelet that is only being restarted is not reported as down.
@@ -40,16 +42,21 @@ impl Downtime {
 #[derive(Default)]
 pub struct Reporter {
     process: Option<Process>,
-    layout: Option<Result<Layout, String>>,
+    kubelet: Option<Result<KubeletInstallation, String>>,
     runtime: RuntimeDetector,
     pub downtime: Downtime,
 }
 
 impl Reporter {
-    pub fn layout(&self) -> Result<&Layout> {
-        let layout =
-            self.layout.as_ref().ok_or(anyhow!("the kubelet has not been seen running"))?;
-        layout.as_ref().map_err(|reason| anyhow!("{reason}"))
+    pub fn installation(&self) -> Result<Installation> {
+        let kubelet =
+            self.kubelet.clone().ok_or(anyhow!("the kubelet has not been seen running"))?;
+        let kubelet = kubelet.map_err(|reason| anyhow!(reason))?;
+        Ok(Installation { kubelet, runtime: self.runtime_installation() })
+    }
+
+    pub fn runtime_installation(&self) -> RuntimeInstallation {
+        self.runtime.installation.clone().unwrap_or_default()
     }
 
     /// Brings `status` up to date. A field that cannot be read now keeps its value.
@@ -58,8 +65,12 @@ impl Reporter {
         status: &mut NodeStateStatus,
         journal: Option<&Journal>,
     ) -> Result<()> {
-        let unit = Unit::show("kubelet.service")?;
+        let unit = Unit::show(KUBELET_UNIT)?;
         ensure!(unit.get("LoadState") == "loaded", "the host has no kubelet.service");
+        // An agent that starts while containerd is down cannot see where its file is.
+        if self.runtime.installation.is_none() {
+            self.runtime.installation = journal.map(|journal| journal.installation.runtime.clone());
+        }
         let discovered =
             self.discover(&unit, status.base.as_ref()).map(|base| status.base = Some(base));
         status.has_host_units = units::are_installed();
@@ -84,7 +95,9 @@ impl Reporter {
             set_condition(&mut status.conditions, KUBELET_HEALTHY, health, now);
         }
         if is_over {
-            let drift = journal.and_then(|journal| drift(journal).or(self.unread_drop_in(journal)));
+            let drift = journal.and_then(|journal| {
+                drift(journal).or(self.unread_drop_in(journal)).or(self.lost_handler(journal))
+            });
             let reason = if drift.is_some() { "Changed" } else { "Matches" };
             let condition = (drift.is_some(), reason, drift.as_deref().unwrap_or_default());
             set_condition(&mut status.conditions, DRIFTED, condition, now);
@@ -114,18 +127,19 @@ impl Reporter {
                 arguments: base.arguments.clone(),
                 ..Process::default()
             });
-            let process = match (Process::of(unit), self.process.take().or(remembered)) {
-                (Ok(process), _) | (Err(_), Some(process)) => process,
-                (Err(error), None) => {
-                    return Err(error.context("the kubelet has not been seen running"));
-                }
-            };
-            self.layout =
-                Some(installation::layout(&process).map_err(|error| format!("{error:#}")));
+            let process =
+                match (Process::of(unit.get("MainPID")), self.process.take().or(remembered)) {
+                    (Ok(process), _) | (Err(_), Some(process)) => process,
+                    (Err(error), None) => {
+                        return Err(error.context("the kubelet has not been seen running"));
+                    }
+                };
+            self.kubelet = Some(detect::kubelet(&process).map_err(|error| format!("{error:#}")));
             self.process = Some(process);
         }
-        let base = installation::base(self.process.as_ref().unwrap_or(&Process::default()))?;
-        let runtime = self.runtime.refresh(&base).or_else(|| last?.runtime.clone());
+        let base = base(self.process.as_ref().unwrap_or(&Process::default()))?;
+        self.runtime.refresh(&base);
+        let runtime = self.runtime.abilities.clone().or_else(|| last?.runtime.clone());
         Ok(Base { runtime, ..base })
     }
 
@@ -138,11 +152,18 @@ impl Reporter {
         let is_read = read.is_some_and(|path| revision.setup.files.contains_key(&path));
         (!is_read).then(|| "the kubelet's --config-dir changed".to_owned())
     }
+
+    /// An import or another `version` may have voided our block since we wrote it.
+    fn lost_handler(&self, journal: &Journal) -> Option<String> {
+        let handlers = &journal.current().content.runtime_handlers;
+        let name = self.runtime.settings.as_ref()?.missing(handlers)?;
+        Some(format!("containerd's effective configuration lost the handler {name}"))
+    }
 }
 
 fn drift(journal: &Journal) -> Option<String> {
-    let setup = &journal.current().setup;
-    match setup.read_current(&Linux).map(|found| setup.differences(&found)) {
+    let (setup, runtime) = (&journal.current().setup, &journal.installation.runtime);
+    match setup.read_current(&Linux, runtime).map(|found| setup.differences(&found, runtime)) {
         Ok(places) if places.is_empty() => None,
         Ok(places) => Some(format!("{} changed", some_of(places))),
         Err(error) => Some(format!("{error:#}")),

@@ -11,8 +11,8 @@ use poolkeeper_kubelet::{Distribution, Layers, Target};
 use poolkeeper_revision::layers;
 use poolkeeper_source::{Encoding, Sources};
 
+use crate::base::kubelet_files;
 use crate::host::Access;
-use crate::installation;
 
 /// What an agent knows about its kubelet, besides /configz.
 pub struct ScanInput<'a> {
@@ -53,7 +53,7 @@ fn evaluate(
         target.distribution = Distribution::OpenShift;
     }
     let mut files = Vec::new();
-    let paths = |base| installation::kubelet_files(base, (&layers, target), scan_input.root);
+    let paths = |base| kubelet_files(base, (&layers, target), scan_input.root);
     for (role, path) in scan_input.base.iter().flat_map(paths) {
         let metadata =
             fs::metadata(&path).with_context(|| format!("reading {}", path.display()))?;

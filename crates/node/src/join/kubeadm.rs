@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::options::Options;
+use crate::command::systemctl;
 use crate::http::Url;
+use crate::installation::KUBELET_UNIT;
 use crate::preflight::{JoinConfig, Token};
 
 const FIRST_WITH_V1BETA4: Version = Version { minor: 31 };
@@ -91,7 +93,7 @@ pub async fn join(
     input.rewind()?;
     // A node whose kubelet is not enabled is lost at its first reboot, and kubeadm only warns of
     // that.
-    crate::linux::systemctl(&["enable", "kubelet.service"]).ok();
+    systemctl(&["enable", KUBELET_UNIT]).ok();
     let mut command = Command::new("kubeadm");
     command.args(["join", "--config=/dev/stdin"]).args(&options.kubeadm_args);
     command.stdin(Stdio::from(input)).stdout(output.try_clone()?).stderr(output.try_clone()?);

@@ -145,5 +145,5 @@ fn journal_since(since: Timestamp) -> Result<String> {
     let since = format!("--since=@{}", since.as_second());
     let units = ["--unit=kubelet", "--unit=containerd", "--unit=crio"];
     let form = ["--output=short-iso-precise", "--quiet", "--lines=5000", &since];
-    crate::linux::run("journalctl", &[&units[..], &form].concat())
+    crate::command::run("journalctl", &[&units[..], &form].concat())
 }

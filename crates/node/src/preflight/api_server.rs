@@ -18,6 +18,7 @@ use super::join_config::ClusterAccess;
 use super::probe::Unchecked;
 use super::proxy;
 use crate::http::{self, Url};
+use crate::installation::KUBELET_UNIT;
 use crate::kubeconfig::Kubeconfig;
 
 const CLUSTER_INFO: &str = "/api/v1/namespaces/kube-public/configmaps/cluster-info";
@@ -57,7 +58,7 @@ async fn query(
         transport.ok().context("the API server was not reached")
     };
     let knows_ca = !access.authorities.is_empty();
-    let kubelet_variables = proxy::of_unit("kubelet.service").await;
+    let kubelet_variables = proxy::of_unit(KUBELET_UNIT).await;
     let (variables, caller) = match knows_ca {
         true => (kubelet_variables.clone(), "the kubelet"),
         false => (proxy::of_this_process(), "kubeadm"),

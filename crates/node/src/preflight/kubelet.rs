@@ -11,9 +11,10 @@ use poolkeeper_model::host::{HostFacts, KubeletConfig};
 use super::join_config::JoinConfig;
 use super::probe::{Unchecked, run_program};
 use super::{machine, proxy};
-use crate::installation::{self, DEFAULT_ROOT_DIR, Process};
+use crate::installation::{DEFAULT_ROOT_DIR, KUBELET_UNIT};
 use crate::kubeconfig::is_joined;
 use crate::linux::{Unit, read_or_empty};
+use crate::process::{Process, version_in};
 
 /// What kubeadm's unit passes, besides --config.
 const KUBEADM_FLAGS: [&str; 2] = [
@@ -29,16 +30,16 @@ pub struct Kubelet {
 }
 
 pub async fn find() -> Result<Kubelet> {
-    let running = tokio::task::spawn_blocking(|| Process::of(&Unit::show("kubelet.service")?));
+    let running =
+        tokio::task::spawn_blocking(|| Process::of(Unit::show(KUBELET_UNIT)?.get("MainPID")));
     if let Ok(process) = running.await? {
         return Ok(Kubelet { process, is_running: true });
     }
-    let start =
-        run_program(&["systemctl", "show", "--property=ExecStart", "kubelet.service"]).await;
+    let start = run_program(&["systemctl", "show", "--property=ExecStart", KUBELET_UNIT]).await;
     let start = start.unwrap_or_default();
     let path = start.split_whitespace().find_map(|word| word.strip_prefix("path="));
     let path = path.filter(|path| path.ends_with("/kubelet")).unwrap_or("kubelet");
-    let version = installation::version_in(&run_program(&[path, "--version"]).await?);
+    let version = version_in(&run_program(&[path, "--version"]).await?);
     let mut variables = proxy::assignments(&read_or_empty("/etc/default/kubelet"));
     variables.extend(proxy::assignments(&read_or_empty("/etc/sysconfig/kubelet")));
     if is_joined() {
@@ -100,7 +101,7 @@ fn base(
     if let Some(text) = cluster_config {
         let config: serde_json::Value =
             serde_saphyr::from_str(text).context("kube-system/kubelet-config")?;
-        let mut base = Base { config: Some(config.to_string()), ..installation::base(&process)? };
+        let mut base = Base { config: Some(config.to_string()), ..crate::base::base(&process)? };
         base.arguments.insert(0, flag);
         return Ok((base, "kube-system/kubelet-config"));
     }
@@ -111,5 +112,5 @@ fn base(
         );
         process.arguments.insert(0, flag);
     }
-    Ok((installation::base(&process)?, KUBELET_CONFIG))
+    Ok((crate::base::base(&process)?, KUBELET_CONFIG))
 }

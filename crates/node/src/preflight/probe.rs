@@ -26,6 +26,6 @@ pub async fn run_program(words: &[&str]) -> Result<String> {
     let words = [PROGRAM_TIMEOUT_SECONDS].iter().chain(words).map(ToString::to_string);
     let words = Vec::from_iter(words);
     let run =
-        move || crate::linux::run("timeout", &Vec::from_iter(words.iter().map(String::as_str)));
+        move || crate::command::run("timeout", &Vec::from_iter(words.iter().map(String::as_str)));
     tokio::task::spawn_blocking(run).await?
 }

@@ -13,9 +13,11 @@ use toml::{Table, Value};
 
 use super::probe::{Unchecked, run_program};
 use super::proxy::{self, Variables};
-use crate::containerd::{CONFIG, Config, PLUGINS};
+use crate::containerd::{Config, Containerd, PLUGINS};
+use crate::detect::running_containerd;
 use crate::http::{self, Url};
-use crate::linux::read_or_empty;
+use crate::installation::{CONTAINERD_UNIT, RuntimeInstallation};
+use crate::linux::{Unit, read_or_empty};
 
 const REGISTRY_TIMEOUT: Duration = Duration::from_secs(4);
 const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -29,22 +31,20 @@ pub async fn probe(endpoint: &str, facts: &mut RuntimeFacts, unchecked: &Uncheck
     let is_containerd = socket.contains("containerd");
     facts.socket = socket.to_owned();
     let connected = UnixStream::connect(socket).await.map(drop);
-    let dump = match is_containerd {
-        true => run_program(&["containerd", "config", "dump"]).await,
-        false => Err(anyhow::anyhow!("the runtime is not containerd")),
-    };
+    let surveyed = tokio::task::spawn_blocking(move || survey(is_containerd)).await;
+    let (runtime, dump) = surveyed.unwrap_or_else(|error| (Default::default(), Err(error.into())));
     if let Err(error) = &connected {
         if error.kind() == std::io::ErrorKind::PermissionDenied {
             return unchecked.add("the runtime", "that needs root");
         }
         facts.connect_error = Some(error.to_string());
-        let syntax_error = read_or_empty(CONFIG).parse::<Table>().err().filter(|_| is_containerd);
+        let syntax_error =
+            read_or_empty(&runtime.config).parse::<Table>().err().filter(|_| is_containerd);
         facts.config_error = syntax_error.map(|error| error.message().to_owned());
         return;
     }
-    let config = match dump.and_then(|text| text.parse().ok().context("its settings are not TOML"))
-    {
-        Ok(table) => Config(table),
+    let (containerd, config) = match dump {
+        Ok(found) => found,
         Err(error) => return unchecked.add("the runtime's handlers and sandbox image", error),
     };
     let disabled = config.0.get("disabled_plugins").and_then(Value::as_array).into_iter().flatten();
@@ -56,40 +56,57 @@ pub async fn probe(endpoint: &str, facts: &mut RuntimeFacts, unchecked: &Uncheck
     let default = config.text(&["containerd", "default_runtime_name"]).unwrap_or("runc");
     let is_runc = config.text(&["containerd", "runtimes", default, "runtime_type"])
         == Some("io.containerd.runc.v2");
-    facts.is_containerd_1 = config.0.get("version").and_then(Value::as_integer) == Some(2);
+    facts.is_containerd_1 = containerd.is_version_1();
     let systemd = config.cri(&["containerd", "runtimes", default, "options", "SystemdCgroup"]);
     facts.has_systemd_cgroups =
         (facts.is_containerd_1 && is_runc).then(|| systemd.and_then(Value::as_bool) == Some(true));
 
-    let variables = proxy::of_unit("containerd.service").await;
-    facts.handlers = handlers(&config, default, &variables);
-    match absent_sandbox_image(&config, socket, &variables).await {
+    let variables = proxy::of_unit(CONTAINERD_UNIT).await;
+    facts.handlers = handlers(&runtime, &config, default, &variables);
+    let folders = containerd.registry_folders(&config).unwrap_or_default();
+    match absent_sandbox_image(&config, socket, &folders, &variables).await {
         Ok(image) => facts.absent_sandbox_image = image,
         Err(error) => unchecked.add("the sandbox image", error),
     }
 }
 
-fn handlers(config: &Config, default: &str, variables: &Variables) -> Vec<HandlerFacts> {
+/// Goes by the containerd that runs, and otherwise by the one on PATH.
+fn survey(is_containerd: bool) -> (RuntimeInstallation, Result<(Containerd, Config)>) {
+    let running =
+        Unit::show(CONTAINERD_UNIT).and_then(|unit| running_containerd(unit.get("MainPID")));
+    let runtime = running.unwrap_or_default();
+    let dump = || {
+        ensure!(is_containerd, "the runtime is not containerd");
+        let containerd = Containerd::of(&runtime)?;
+        let settings = containerd.settings()?;
+        Ok((containerd, settings))
+    };
+    let dump = dump();
+    (runtime, dump)
+}
+
+fn handlers(
+    runtime: &RuntimeInstallation,
+    config: &Config,
+    default: &str,
+    variables: &Variables,
+) -> Vec<HandlerFacts> {
     // containerd also looks in the folder of its own program.
-    let pids = ["/sys/fs/cgroup", "/sys/fs/cgroup/systemd"]
-        .map(|root| read_or_empty(format!("{root}/system.slice/containerd.service/cgroup.procs")))
-        .concat();
-    let own = pids.lines().filter_map(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).ok());
-    let mut folders = Vec::from_iter(own.filter_map(|program| Some(program.parent()?.to_owned())));
+    let mut folders =
+        Vec::from_iter(runtime.program.iter().map(|program| program.with_file_name("")));
     folders.extend(
         variables.get("PATH").map_or(SYSTEM_PATH, String::as_str).split(':').map(Into::into),
     );
     let is_program = |path: &Path| {
         path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
     };
-    let handlers = config.cri(&["containerd", "runtimes"]).and_then(Value::as_table);
     let is_missing = |name: &String| !folders.iter().any(|folder| is_program(&folder.join(name)));
     let facts = |(name, handler): (&String, &Value)| HandlerFacts {
         name: name.clone(),
         is_default: name == default,
         missing_program: programs_of(handler).into_iter().find(is_missing),
     };
-    handlers.into_iter().flatten().map(facts).collect()
+    config.handlers().map(facts).collect()
 }
 
 /// A handler's shim and, for runc's shim, the program that the shim runs.
@@ -111,6 +128,7 @@ fn programs_of(handler: &Value) -> Vec<String> {
 async fn absent_sandbox_image(
     config: &Config,
     socket: &str,
+    folders: &str,
     variables: &Variables,
 ) -> Result<Option<SandboxImage>> {
     let image = config.text(&["sandbox_image"]).or(config.text(&["pinned_images", "sandbox"]));
@@ -130,10 +148,6 @@ async fn absent_sandbox_image(
     let (repository, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
     let path = format!("/v2/{repository}/manifests/{}?ns={registry}", digest.unwrap_or(tag));
 
-    let folders = match config.text(&["registry", "config_path"]) {
-        Some(folders) => folders,
-        None => default_config_path(&run_program(&["containerd", "--version"]).await?),
-    };
     let hosts = hosts_of(registry, folders)?;
     ensure!(
         hosts.iter().all(|host| proxy::for_url(variables, host).is_none()),
@@ -152,14 +166,6 @@ async fn absent_sandbox_image(
         answer.map_err(|error| format!("{}: {error:#}", host.endpoint()))
     });
     Ok(Some(SandboxImage { name: image.to_owned(), lookups: join_all(lookups).await }))
-}
-
-/// From 2.2, containerd reads these folders although it may dump `config_path` as empty.
-fn default_config_path(version_line: &str) -> &'static str {
-    let version =
-        version_line.split_whitespace().nth(2).unwrap_or_default().trim_start_matches('v');
-    let numbers = Vec::from_iter(version.split('.').map_while(|part| part.parse::<u32>().ok()));
-    if numbers[..] >= [2, 2][..] { "/etc/containerd/certs.d:/etc/docker/certs.d" } else { "" }
 }
 
 /// The hosts that containerd would pull from, going by the hosts.toml in one of `folders`.
@@ -181,19 +187,4 @@ fn hosts_of(registry: &str, folders: &str) -> Result<Vec<Url>> {
         |host: &Url| host.is_tls && (host.host == "localhost" || host.host.starts_with("127."));
     ensure!(!hosts.iter().any(is_local), "its registry is on this machine");
     Ok(hosts)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_containerd_2_2_and_later_has_a_default_config_path() {
-        for (version, has_one) in
-            [("1.6.20~ds1", false), ("v2.1.4", false), ("v2.2.7", true), ("2.10.0-rc.1", true)]
-        {
-            let line = format!("containerd github.com/containerd/containerd/v2 {version} 1c4457e");
-            assert_eq!(!default_config_path(&line).is_empty(), has_one, "{version}");
-        }
-    }
 }

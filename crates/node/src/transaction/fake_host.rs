@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::containerd::Handlers;
 use crate::host::{Access, Clock, File, Host, KubeletState, ServiceAction};
+use crate::installation::RuntimeInstallation;
 
 pub type Files = BTreeMap<PathBuf, File>;
 
@@ -44,6 +46,9 @@ pub struct FakeHost {
     /// No new file can be written, and no file can grow.
     pub is_full: bool,
     pub is_api_server_down: bool,
+    pub drops_handlers: bool,
+    /// The unit of each runtime that was restarted.
+    pub runtime_restarts: Vec<String>,
     /// The SELinux label of each inode.
     pub labels: BTreeMap<usize, &'static str>,
 }
@@ -211,14 +216,13 @@ impl Host for FakeHost {
             ServiceAction::StopKubelet => self.is_stopped = true,
             ServiceAction::RestartKubelet => self.start_kubelet(),
             ServiceAction::Reboot => self.wants_reboot = true,
-            ServiceAction::Reload
-            | ServiceAction::RestartRuntime
-            | ServiceAction::FlushNeighbours => {}
+            ServiceAction::RestartRuntime(unit) => self.runtime_restarts.push(unit.to_owned()),
+            ServiceAction::Reload | ServiceAction::FlushNeighbours => {}
         }
         Ok(())
     }
 
-    fn kubelet(&self, _: Option<SocketAddr>) -> Result<KubeletState> {
+    fn kubelet(&self, _: Option<SocketAddr>, _: &RuntimeInstallation) -> Result<KubeletState> {
         let (files, boot) = self.starts.last().context("never started")?;
         let is_fatal =
             *boot >= self.fatal_from_boot && files.values().any(|file| file.text == "fatal");
@@ -229,6 +233,11 @@ impl Host for FakeHost {
             }
             _ => KubeletState::Healthy(self.starts.len().to_string()),
         })
+    }
+
+    fn check_handlers(&self, _: &RuntimeInstallation, _: &Handlers) -> Result<()> {
+        ensure!(!self.drops_handlers, "containerd would drop a handler");
+        Ok(())
     }
 
     fn reaches(&self, _: &str) -> bool {

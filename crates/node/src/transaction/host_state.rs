@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::sysctls;
-use crate::containerd;
+use crate::containerd::block;
 use crate::host::{Access, File, Host};
+use crate::installation::RuntimeInstallation;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct HostState {
@@ -24,7 +25,11 @@ pub struct HostState {
 
 impl HostState {
     /// What the host has now in the same places.
-    pub fn read_current(&self, host: &impl Host) -> Result<HostState> {
+    pub fn read_current(
+        &self,
+        host: &impl Host,
+        runtime: &RuntimeInstallation,
+    ) -> Result<HostState> {
         let mut found = HostState::default();
         for path in self.files.keys() {
             found.files.insert(path.clone(), host.read(path)?);
@@ -36,7 +41,7 @@ impl HostState {
             found.sysctls.insert(name.clone(), host.sysctl(name)?);
         }
         if self.handlers.is_some() {
-            found.handlers = Some(containerd::split(&runtime_config(host)?.text).1.to_owned());
+            found.handlers = Some(block::split(&runtime_config(host, runtime)?.text).1.to_owned());
         }
         Ok(found)
     }
@@ -60,13 +65,14 @@ impl HostState {
     }
 
     /// The places in which `found` differs.
-    pub fn differences(&self, found: &HostState) -> Vec<String> {
+    pub fn differences(&self, found: &HostState, runtime: &RuntimeInstallation) -> Vec<String> {
         let files = self.files.iter().filter(|(path, file)| found.files.get(*path) != Some(file));
         let is_same = |a: &String, b: &String| a.split_whitespace().eq(b.split_whitespace());
         let sysctls = (self.sysctls.iter()).filter(|(name, value)| {
             !found.sysctls.get(*name).is_some_and(|actual| is_same(actual, value))
         });
-        let handlers = (self.handlers != found.handlers).then(|| containerd::CONFIG.to_owned());
+        let handlers =
+            (self.handlers != found.handlers).then(|| runtime.config.display().to_string());
         let access =
             self.access.iter().filter(|(path, access)| found.access.get(*path) != Some(access));
         let paths = files.map(|(path, _)| path).chain(access.map(|(path, _)| path));
@@ -75,15 +81,17 @@ impl HostState {
     }
 
     /// The files whose text is part of this state.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let config = self.handlers.as_ref().map(|_| Path::new(containerd::CONFIG));
+    pub fn paths<'a>(&'a self, runtime: &'a RuntimeInstallation) -> impl Iterator<Item = &'a Path> {
+        let config = self.handlers.as_ref().map(|_| runtime.config.as_path());
         self.files.keys().map(PathBuf::as_path).chain(config)
     }
 
     /// Backs up the files that are still unchanged. An earlier try has backed up the others.
-    pub fn back_up_files(&self, host: &mut impl Host) -> Result<()> {
-        let changed = self.differences(&self.read_current(host)?);
-        for path in self.paths().filter(|path| !changed.contains(&path.display().to_string())) {
+    pub fn back_up_files(&self, host: &mut impl Host, runtime: &RuntimeInstallation) -> Result<()> {
+        let changed = self.differences(&self.read_current(host, runtime)?, runtime);
+        for path in
+            self.paths(runtime).filter(|path| !changed.contains(&path.display().to_string()))
+        {
             if host.read(path)?.is_some() {
                 host.back_up(path)?;
             }
@@ -92,7 +100,7 @@ impl HostState {
     }
 
     /// One failure does not keep the other places from being written.
-    pub fn write_files(&self, host: &mut impl Host) -> Result<()> {
+    pub fn write_files(&self, host: &mut impl Host, runtime: &RuntimeInstallation) -> Result<()> {
         let mut result = Ok(());
         for (path, file) in &self.files {
             result = result.and(host.replace(path, file.as_ref()));
@@ -101,9 +109,9 @@ impl HostState {
             result = result.and(host.set_access(path, *access));
         }
         if let Some(block) = &self.handlers {
-            let mut config = runtime_config(host)?;
-            config.text = containerd::with_block(&config.text, block);
-            host.replace(Path::new(containerd::CONFIG), Some(&config))?;
+            let mut config = runtime_config(host, runtime)?;
+            config.text = block::with_block(&config.text, block);
+            host.replace(&runtime.config, Some(&config))?;
         }
         result
     }
@@ -120,7 +128,7 @@ impl HostState {
     }
 }
 
-pub fn runtime_config(host: &impl Host) -> Result<File> {
-    let config = host.read(Path::new(containerd::CONFIG))?;
-    config.with_context(|| format!("runtime handlers need {}", containerd::CONFIG))
+pub fn runtime_config(host: &impl Host, runtime: &RuntimeInstallation) -> Result<File> {
+    let config = host.read(&runtime.config)?;
+    config.with_context(|| format!("runtime handlers need {}", runtime.config.display()))
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::host_state::HostState;
 use crate::host::{File, Host, backup_path};
+use crate::installation::Installation;
 
 pub const PATH: &str = "/var/lib/poolkeeper/journal.json";
 /// Space that is set aside before a change, for when the disk has filled up since.
@@ -45,6 +46,8 @@ pub struct Journal {
     /// How many attempts in a row at this revision were inconclusive before this one.
     #[serde(default)]
     pub cut_offs: u32,
+    #[serde(default)]
+    pub installation: Installation,
 }
 
 /// A revision as this host has it.
@@ -119,6 +122,7 @@ impl Journal {
         order: Order,
         [old, new]: [InstalledRevision; 2],
         [found, wanted]: [HostState; 2],
+        installation: Installation,
     ) -> Journal {
         Journal {
             version: VERSION,
@@ -136,6 +140,7 @@ impl Journal {
             failure: None,
             endpoints: Vec::new(),
             cut_offs: 0,
+            installation,
         }
     }
 
@@ -172,12 +177,13 @@ impl Journal {
     /// Sets aside all the space that a rollback needs. Nothing may be changed before this.
     pub fn reserve_rollback(&self, host: &mut impl Host) -> Result<()> {
         host.replace(Path::new(SPARE), Some(&self.file()?))?;
-        self.found.back_up_files(host)
+        self.found.back_up_files(host, &self.installation.runtime)
     }
 
     /// Frees the backups and the spare file, once nothing will roll this change back any more.
     pub fn release_rollback(&self, host: &mut impl Host) -> Result<()> {
-        self.found.paths().try_for_each(|path| host.unlink(&backup_path(path)))?;
+        let mut paths = self.found.paths(&self.installation.runtime);
+        paths.try_for_each(|path| host.unlink(&backup_path(path)))?;
         host.unlink(Path::new(SPARE))
     }
 
@@ -186,7 +192,12 @@ impl Journal {
     }
 
     pub fn changes_network(&self) -> bool {
-        self.wanted.differences(&self.found).iter().any(|place| place.starts_with("net."))
+        let places = self.wanted.differences(&self.found, &self.installation.runtime);
+        places.iter().any(|place| place.starts_with("net."))
+    }
+
+    pub fn changes_handlers(&self) -> bool {
+        self.found.handlers != self.wanted.handlers
     }
 
     /// The revision that the node has committed.
@@ -206,7 +217,8 @@ impl Journal {
     pub fn retired(self) -> Journal {
         let current = self.current().clone();
         let order = Order { revision: current.revision.clone(), ..Order::default() };
-        let journal = Journal::new(order, [current.clone(), current], Default::default());
+        let journal =
+            Journal::new(order, [current.clone(), current], Default::default(), self.installation);
         Journal { stage: Stage::Applied, boots: 1, ..journal }
     }
 

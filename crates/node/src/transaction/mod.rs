@@ -15,7 +15,7 @@ mod watch;
 use anyhow::{Context, Result};
 pub use journal::{Journal, PATH as JOURNAL, Stage};
 use poolkeeper_cluster::status::clipped;
-pub use prepare::{KUBELET_UNIT_FILE, Layout, OWN_CONFIG_DIR, prepare};
+pub use prepare::{NodeFacts, prepare};
 
 use self::connectivity::SECONDS_TO_WATCH_THE_NETWORK;
 use self::journal::{Failure, Watch};
@@ -165,7 +165,7 @@ fn step(journal: &mut Journal, host: &mut impl Host, clock: &Clock) -> Result<Pr
             journal.stage = Stage::Recovering(Watch::starting(host.clock()?.uptime));
         }
         Stage::Recovering(mut watch) => {
-            watch.observe(&host.kubelet(journal.old.health)?, now);
+            watch.observe(&host.kubelet(journal.old.health, &journal.installation.runtime)?, now);
             let verdict = watch.verdict(&journal.order, journal.boots > 0, now);
             if verdict == Verdict::Undecided
                 || journal.is_inconclusive() && !journal.conclude_cut_off(&watch, host, now)
@@ -186,7 +186,7 @@ fn verify(
     host: &mut impl Host,
     clock: &Clock,
 ) -> Result<Progress> {
-    watch.observe(&host.kubelet(journal.new.health)?, clock.uptime);
+    watch.observe(&host.kubelet(journal.new.health, &journal.installation.runtime)?, clock.uptime);
     let has_booted = journal.boots > 0;
     journal.check_contact(&mut watch, host, clock.uptime);
     let verdict = match watch.verdict(&journal.order, has_booted, clock.uptime) {
@@ -223,7 +223,7 @@ fn soak(
     clock: &Clock,
 ) -> Result<Progress> {
     let now = clock.uptime;
-    watch.observe(&host.kubelet(journal.new.health)?, now);
+    watch.observe(&host.kubelet(journal.new.health, &journal.installation.runtime)?, now);
     if watch.is_contact_check_due(now) {
         journal.check_contact(&mut watch, host, now);
     }
@@ -269,12 +269,18 @@ fn apply(journal: &Journal, host: &mut impl Host) -> Result<()> {
     journal.reserve_rollback(host)?;
     journal.wanted.write_sysctls(host)?;
     flush_neighbours(journal, host);
-    journal.wanted.write_files(host)?;
+    let (runtime, handlers) =
+        (&journal.installation.runtime, &journal.new.content.runtime_handlers);
+    journal.wanted.write_files(host, runtime)?;
+    // containerd is asked before it is restarted, since it may also refuse to start.
+    if journal.changes_handlers() && !handlers.is_empty() {
+        host.check_handlers(runtime, handlers)?;
+    }
     restart(journal, host)
 }
 
 fn restore(journal: &Journal, host: &mut impl Host) -> Result<()> {
-    let files = journal.found.write_files(host);
+    let files = journal.found.write_files(host, &journal.installation.runtime);
     // A sysctl that will not go back must not keep the kubelet down. It shows as drift.
     if let Err(error) = journal.found.write_sysctls(host) {
         tracing::warn!("{error:#}");
@@ -299,8 +305,9 @@ fn restart(journal: &Journal, host: &mut impl Host) -> Result<()> {
         let stopped = host.service(ServiceAction::StopKubelet);
         result = result.and(stopped).and(remove_checkpoints(journal, host));
     }
-    if journal.found.handlers != journal.wanted.handlers {
-        result = result.and(host.service(ServiceAction::RestartRuntime));
+    if journal.changes_handlers() {
+        let unit = &journal.installation.runtime.unit;
+        result = result.and(host.service(ServiceAction::RestartRuntime(unit)));
     }
     result.and(host.service(ServiceAction::RestartKubelet))
 }

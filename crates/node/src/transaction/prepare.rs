@@ -12,23 +12,16 @@ use poolkeeper_revision::{
 use super::host_state::{HostState, runtime_config};
 use super::journal::{InstalledRevision, Journal};
 use super::sysctls;
-use crate::containerd;
+use crate::containerd::block;
 use crate::host::{File, Host};
+use crate::installation::{Installation, KUBELET_UNIT_FILE};
 
-/// The drop-in folder for a kubelet that has no --config-dir of its own.
-pub const OWN_CONFIG_DIR: &str = "/etc/poolkeeper/kubelet.conf.d";
-pub const KUBELET_UNIT_FILE: &str = "/etc/systemd/system/kubelet.service.d/zz-poolkeeper.conf";
 const CHECKPOINTS: [&str; 2] = ["cpu_manager_state", "memory_manager_state"];
 
-/// Where this host's kubelet keeps things.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Layout {
-    pub root_dir: PathBuf,
-    /// The kubelet's own --config-dir.
-    pub config_dir: Option<PathBuf>,
-    /// The value of KUBELET_CONFIG_ARGS in kubeadm's unit, through which a --config-dir can be
-    /// added.
-    pub config_args: Option<String>,
+/// What the agent has found out about its node when it takes an order.
+pub struct NodeFacts {
+    pub base: Base,
+    pub installation: Installation,
     /// The kubelet's files. The list is filled in only for a revision that sets their permissions.
     pub files: Vec<(Role, PathBuf)>,
     /// Where the kubelet and the agent call the API server, as HOST:PORT.
@@ -39,8 +32,9 @@ pub fn prepare(
     host: &impl Host,
     order: &Order,
     content: Content,
-    (base, layout): (&Base, &Layout),
+    node: &NodeFacts,
 ) -> Result<Journal> {
+    let NodeFacts { base, installation, .. } = node;
     let last = Journal::load(host)?;
     ensure!(last.as_ref().is_none_or(Journal::is_over), "another change is under way");
     let lost_contact =
@@ -52,15 +46,15 @@ pub fn prepare(
     let change =
         change(base, &old.content, &content).map_err(|reasons| anyhow!(reasons.join("; ")))?;
 
-    let mut setup = state_of(&content, layout, host)?;
+    let mut setup = state_of(&content, node, host)?;
     // Release 0.1.0 quoted some strings differently, and any new text would restart containerd.
     if let (Some(installed), Some(block)) = (&old.setup.handlers, &mut setup.handlers)
-        && containerd::is_same_block(installed, block)
+        && block::is_same_block(installed, block)
     {
         block.clone_from(installed);
     }
     let wanted = old.displaced.clone().overlay(&setup);
-    let found = wanted.read_current(host)?;
+    let found = wanted.read_current(host, &installation.runtime)?;
     let new = InstalledRevision {
         revision: order.revision.clone(),
         health: health_address(base, &content),
@@ -68,34 +62,30 @@ pub fn prepare(
         displaced: found.clone().overlay(&old.displaced).within(&setup),
         setup,
     };
-    let mut journal = Journal::new(order.clone(), [old, new], [found, wanted]);
+    let mut journal =
+        Journal::new(order.clone(), [old, new], [found, wanted], installation.clone());
     let clock = host.clock()?;
     (journal.boot, journal.started) = (clock.boot, clock.wall);
     journal.cut_offs = cut_offs;
-    journal.endpoints = layout.endpoints.clone();
+    journal.endpoints = node.endpoints.clone();
     journal.endpoints.retain(|endpoint| host.reaches(endpoint));
     if change.invalidates_checkpoints {
-        journal.checkpoints = CHECKPOINTS.map(|name| layout.root_dir.join(name)).into();
+        journal.checkpoints =
+            CHECKPOINTS.map(|name| installation.kubelet.root_dir.join(name)).into();
     }
     Ok(journal)
 }
 
-fn state_of(content: &Content, layout: &Layout, host: &impl Host) -> Result<HostState> {
+fn state_of(content: &Content, node: &NodeFacts, host: &impl Host) -> Result<HostState> {
+    let Installation { kubelet, runtime } = &node.installation;
     let mut setup = HostState::default();
     let mut add = |path: &Path, text: String, mode| {
         setup.files.insert(path.to_owned(), Some(File::new(text, mode)));
     };
     if let Some(text) = drop_in_text(content) {
-        let folder = layout.config_dir.as_deref().unwrap_or(Path::new(OWN_CONFIG_DIR));
-        add(&folder.join(DROP_IN), text, 0o600);
-        if layout.config_dir.is_none() {
-            let args = layout.config_args.as_ref().context("the kubelet has no --config-dir")?;
-            let variable = format!("KUBELET_CONFIG_ARGS={args} --config-dir={OWN_CONFIG_DIR}");
-            add(
-                Path::new(KUBELET_UNIT_FILE),
-                format!("[Service]\nEnvironment=\"{variable}\"\n"),
-                0o600,
-            );
+        add(&kubelet.drop_ins.folder().join(DROP_IN), text, 0o600);
+        if let Some(text) = kubelet.drop_ins.unit_text() {
+            add(Path::new(KUBELET_UNIT_FILE), text, 0o600);
         }
     }
     if let Some(text) = sysctl_text(content) {
@@ -105,8 +95,7 @@ fn state_of(content: &Content, layout: &Layout, host: &impl Host) -> Result<Host
         let mode = u32::from_str_radix(file.mode.as_deref().unwrap_or("644"), 8)?;
         add(Path::new(path), file.content.clone(), mode);
     }
-    for (role, path) in layout.files.iter().filter(|(_, path)| path != Path::new(KUBELET_UNIT_FILE))
-    {
+    for (role, path) in node.files.iter().filter(|(_, path)| path != Path::new(KUBELET_UNIT_FILE)) {
         let Some(wanted) = content.permissions.get(role.name()) else { continue };
         let Some(found) = host.access(path)?.filter(|_| !setup.files.contains_key(path)) else {
             continue;
@@ -119,8 +108,11 @@ fn state_of(content: &Content, layout: &Layout, host: &impl Host) -> Result<Host
         content.sysctls.iter().map(|(name, setting)| (name.clone(), setting.0.clone())).collect();
     sysctls::add_partners(&mut setup.sysctls);
     if !content.runtime_handlers.is_empty() {
-        let config = runtime_config(host)?;
-        setup.handlers = Some(containerd::block(&config.text, &content.runtime_handlers)?);
+        let block =
+            block::for_handlers(&runtime_config(host, runtime)?.text, &content.runtime_handlers);
+        setup.handlers = Some(
+            block.with_context(|| format!("adding handlers to {}", runtime.config.display()))?,
+        );
     }
     Ok(setup)
 }

@@ -2,12 +2,13 @@ use std::mem::discriminant;
 use std::path::Path;
 
 use poolkeeper_cluster::{Base, Content, Interval, Order};
+use poolkeeper_model::host::paths::CONTAINERD_CONFIG;
 use serde_json::{Value, json};
 
 use super::fake_host::{DataLoss, FakeHost, Files};
 use super::*;
-use crate::containerd;
 use crate::host::File;
+use crate::installation::{Installation, RuntimeInstallation};
 
 #[path = "../../../../tests/support/released.rs"]
 mod released;
@@ -25,7 +26,7 @@ const CHECKPOINT: &str = "/var/lib/kubelet/cpu_manager_state";
 fn bare_host() -> FakeHost {
     let mut host = FakeHost::default();
     for (path, text) in [
-        (containerd::CONFIG, "version = 2\n"),
+        (CONTAINERD_CONFIG, "version = 2\n"),
         ("/etc/poolkeeper/files/a", "theirs"),
         (KUBELET_CONFIG, "{}"),
     ] {
@@ -50,6 +51,15 @@ fn second(text: &str) -> Value {
 }
 
 fn journal_for(host: &FakeHost, content: Value, reboot: bool) -> Result<Journal> {
+    journal_on(host, Installation::default(), content, reboot)
+}
+
+fn journal_on(
+    host: &FakeHost,
+    installation: Installation,
+    content: Value,
+    reboot: bool,
+) -> Result<Journal> {
     let (steady_for, health_timeout) = (Interval(10), Interval(40));
     let order = Order {
         revision: content.to_string(),
@@ -60,15 +70,14 @@ fn journal_for(host: &FakeHost, content: Value, reboot: bool) -> Result<Journal>
     };
     let base =
         Base { kubelet_version: "1.34".into(), config: Some("{}".into()), ..Base::default() };
-    let layout = Layout {
-        root_dir: "/var/lib/kubelet".into(),
-        config_dir: None,
-        config_args: Some(String::new()),
+    let node = NodeFacts {
+        base,
+        installation,
         files: vec![(poolkeeper_kubelet::hardening::Role::Config, KUBELET_CONFIG.into())],
         endpoints: vec!["api:6443".into()],
     };
     let content: Content = serde_json::from_value(content)?;
-    prepare(host, &order, content, (&base, &layout))
+    prepare(host, &order, content, &node)
 }
 
 fn boot(host: &mut FakeHost, loss: DataLoss) {
@@ -127,7 +136,10 @@ fn interrupt_everywhere(text: &str, reboot: bool, fatal_from_boot: u32) {
         assert_eq!(state(host), if is_new { new.clone() } else { old.clone() }, "{scenario}");
         assert!(!(is_new && text == "fatal"), "{scenario}: a fatal revision stayed");
         assert!(
-            matches!(host.kubelet(None), Ok(crate::host::KubeletState::Healthy(_))),
+            matches!(
+                host.kubelet(None, &journal.installation.runtime),
+                Ok(crate::host::KubeletState::Healthy(_))
+            ),
             "{scenario}"
         );
         assert_eq!(host.starts.last().unwrap().0, host.files(), "{scenario}: the kubelet is stale");
@@ -244,7 +256,37 @@ fn a_block_in_the_quoting_of_0_1_0_is_no_drift_and_restarts_no_runtime() {
 
     content["sysctls"] = json!({"vm.a": 1});
     let next = journal_for(&host, content, false).unwrap();
-    assert_eq!(next.wanted.differences(&next.found), ["/etc/sysctl.d/zz-poolkeeper.conf", "vm.a"]);
+    let places = next.wanted.differences(&next.found, &next.installation.runtime);
+    assert_eq!(places, ["/etc/sysctl.d/zz-poolkeeper.conf", "vm.a"]);
+}
+
+#[test]
+fn handlers_that_the_runtime_would_drop_are_rolled_back_and_those_in_place_may_stay() {
+    let dropping = |host| FakeHost { drops_handlers: true, ..host };
+    let host = applied(dropping(bare_host()), second("good"), false);
+    assert!(
+        state(&host) == state(&bare_host()) && failure(&host).reason.contains("drop a handler")
+    );
+
+    let host = dropping(applied(bare_host(), second("good"), false));
+    for next in [second("better"), json!({})] {
+        assert_eq!(stage(&applied(host.clone(), next, false)), Stage::Applied);
+    }
+}
+
+#[test]
+fn the_guard_edits_and_restarts_the_runtime_that_the_journal_names() {
+    let mut host = bare_host();
+    let (unit, config) = ("other.service".to_owned(), Path::new("/etc/other.toml"));
+    host.replace(config, Some(&File::new("version = 4\n", 0o600))).unwrap();
+    let runtime = RuntimeInstallation { unit, program: None, config: config.into() };
+    let installation = Installation { runtime, ..Installation::default() };
+    journal_on(&host, installation, second("good"), false).unwrap().save(&mut host).unwrap();
+    settle(&mut host);
+    let files = host.files();
+    assert!(files[config].text.contains("cri.v1.runtime\".containerd.runtimes.other]"));
+    assert_eq!(files[Path::new(CONTAINERD_CONFIG)].text, "version = 2\n");
+    assert_eq!(host.runtime_restarts, ["other.service"]);
 }
 
 #[test]

@@ -4,40 +4,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use poolkeeper_cluster::RuntimeHandler;
-pub use poolkeeper_model::host::paths::CONTAINERD_CONFIG as CONFIG;
 use serde::Serialize;
-use toml::{Table, Value};
+use toml::Table;
+
+use super::config::{Config, Handlers};
 
 const BEGIN: &str = "# BEGIN poolkeeper: edits up to END are overwritten\n";
 const END: &str = "# END poolkeeper\n";
-
-/// The CRI plugin of containerd 1, and the two plugins that containerd 2 splits it into.
-pub const PLUGINS: [&str; 3] =
-    ["io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime", "io.containerd.cri.v1.images"];
-
-/// One of containerd's files, or what `containerd config dump` makes of them all.
-pub struct Config(pub Table);
-
-impl Config {
-    pub fn cri(&self, path: &[&str]) -> Option<&Value> {
-        let at = |plugin| path.iter().try_fold(self.0.get("plugins")?.get(plugin)?, Value::get);
-        PLUGINS.into_iter().find_map(at)
-    }
-
-    pub fn text(&self, path: &[&str]) -> Option<&str> {
-        self.cri(path)?.as_str().filter(|text| !text.is_empty())
-    }
-
-    /// The plugin under which a file of this version has its handlers.
-    pub fn runtime_plugin(&self) -> Result<&'static str> {
-        match self.0.get("version").and_then(Value::as_integer) {
-            Some(2) => Ok(PLUGINS[0]),
-            Some(3 | 4) => Ok(PLUGINS[1]),
-            _ => bail!("runtime handlers need {CONFIG} with a `version` of 2, 3 or 4"),
-        }
-    }
-}
 
 /// Splits a file into its owner's text and poolkeeper's block.
 pub fn split(config: &str) -> (String, &str) {
@@ -56,15 +29,11 @@ pub fn with_block(config: &str, block: &str) -> String {
     }
 }
 
-pub fn block(config: &str, handlers: &BTreeMap<String, RuntimeHandler>) -> Result<String> {
+pub fn for_handlers(config: &str, handlers: &Handlers) -> Result<String> {
     if handlers.is_empty() {
         return Ok(String::new());
     }
-    // Only the error's message is kept. The rest quotes the file, which may hold passwords.
-    let parse =
-        |text: &str| text.parse::<Table>().map_err(|error| anyhow::anyhow!("{}", error.message()));
-    let own = parse(&split(config).0).with_context(|| format!("{CONFIG} is not valid TOML"))?;
-    let own = Config(own);
+    let own = Config::parse(&split(config).0)?;
     let plugin = own.runtime_plugin()?;
     let runtimes =
         || own.0.get("plugins")?.get(plugin)?.get("containerd")?.get("runtimes")?.as_table();
@@ -76,7 +45,7 @@ pub fn block(config: &str, handlers: &BTreeMap<String, RuntimeHandler>) -> Resul
     }
     for (name, handler) in handlers {
         if runtimes().is_some_and(|runtimes| runtimes.contains_key(name)) {
-            bail!("{CONFIG} defines the handler {name} already");
+            bail!("it defines the handler {name} already");
         }
         block += &section(&path(name), [("runtime_type", &handler.runtime_type)])?;
         if !handler.options.is_empty() {
@@ -85,8 +54,8 @@ pub fn block(config: &str, handlers: &BTreeMap<String, RuntimeHandler>) -> Resul
     }
     // A string with line breaks is written over several lines, so it could hold the marker.
     ensure!(!block.contains(END), "a handler's option holds the line {:?}", END.trim_end());
-    parse(&with_block(config, &block))
-        .with_context(|| format!("cannot add handlers to {CONFIG}"))?;
+    Config::parse(&with_block(config, &block))
+        .context("it cannot take another table of handlers")?;
     Ok(block)
 }
 
@@ -109,7 +78,7 @@ pub fn is_same_block(one: &str, other: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn handlers(name: &str) -> BTreeMap<String, RuntimeHandler> {
+    fn handlers(name: &str) -> Handlers {
         let handler =
             serde_json::json!({"runtimeType": "a.b", "options": {"Path": "C:\"\n", "On": true}});
         [(name.to_owned(), serde_json::from_value(handler).unwrap())].into()
@@ -118,7 +87,7 @@ mod tests {
     #[test]
     fn a_block_comes_and_goes_without_touching_the_owners_text() {
         let own = "version = 3\n# mine\n";
-        let block = block(own, &handlers("kata")).unwrap();
+        let block = for_handlers(own, &handlers("kata")).unwrap();
         assert!(
             block.contains("v1.runtime\".containerd.runtimes.runc]") && block.contains("On = true")
         );
@@ -129,7 +98,7 @@ mod tests {
 
     fn block_with(options: serde_json::Value) -> Result<String> {
         let handlers = serde_json::json!({"kata": {"runtimeType": "a.b", "options": options}});
-        block("version = 2\n", &serde_json::from_value(handlers)?)
+        for_handlers("version = 2\n", &serde_json::from_value(handlers)?)
     }
 
     #[test]
@@ -157,7 +126,7 @@ Path = "/etc/it's é.toml"
         let taken =
             "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.kata]\n";
         for config in ["", "version = ", "version = 2\nplugins = {}\n", taken] {
-            assert!(block(config, &handlers("kata")).is_err(), "{config}");
+            assert!(for_handlers(config, &handlers("kata")).is_err(), "{config}");
         }
     }
 }
