@@ -16,7 +16,10 @@ pub struct JoiningNode {
 
 impl JoiningNode {
     pub fn boot(lab: &Lab, name: &str) -> Result<JoiningNode> {
-        let host = lab.create_node(name)?;
+        JoiningNode::on(lab, lab.create_node(name)?)
+    }
+
+    pub fn on(lab: &Lab, host: Host) -> Result<JoiningNode> {
         lab.copy_poolkeeper_to(&host)?;
         let print = "kubeadm token create --print-join-command --kubeconfig /etc/kubernetes/super-admin.conf";
         let command = lab.control_plane().sh(print)?;

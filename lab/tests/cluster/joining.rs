@@ -24,8 +24,8 @@ fn preflight_names_each_fault_and_none_on_a_healthy_machine() -> Result<()> {
     let healthy = format!("poolkeeper preflight --format json {API} {}", new.credentials);
     let mut misses = Vec::new();
     // A machine so busy that a check runs out of time says so, and is asked again.
-    let mut expect = |fault: &str, command: &str| -> Result<()> {
-        let mut tries = (0..5).map(|_| new.run(command).unwrap());
+    let mut expect_on = |node: &JoiningNode, fault: &str, command: &str| -> Result<()> {
+        let mut tries = (0..5).map(|_| node.run(command).unwrap());
         let wanted = Vec::from_iter(fault.split_terminator(' '));
         let is_whole = |report: &str| {
             !["did not end", "status: 124"].iter().any(|words| report.contains(words))
@@ -36,6 +36,11 @@ fn preflight_names_each_fault_and_none_on_a_healthy_machine() -> Result<()> {
         }
         Ok(())
     };
+    let old = JoiningNode::on(&lab, lab.create_node_with_containerd_1("old")?)?;
+    expect_on(&old, "", &healthy)?;
+    old.host.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--cgroup-driver=cgroupfs\n")?;
+    expect_on(&old, "kubelet/cgroup-driver-mismatch", &healthy)?;
+    let mut expect = |fault: &str, command: &str| expect_on(&new, fault, command);
 
     let files =
         "find /etc /opt /var/lib/kubelet -type f -exec cksum {} + 2>&1; ctr -n k8s.io images ls -q";
@@ -66,7 +71,8 @@ fn preflight_names_each_fault_and_none_on_a_healthy_machine() -> Result<()> {
         ("kubelet/kernel-defaults-mismatch", "--protect-kernel-defaults"),
         ("kubelet/flag-removed", "--network-plugin=cni"),
         ("kubelet/feature-gate-invalid", "--feature-gates=SCTPSupport=true"),
-        ("kubelet/cgroup-driver-mismatch", "--cgroup-driver=cgroupfs"),
+        // containerd 2 tells the kubelet which driver to use.
+        ("", "--cgroup-driver=cgroupfs"),
         ("", "--system-reserved=memory=100Mi"),
     ] {
         new.host.write("/etc/default/kubelet", format!("KUBELET_EXTRA_ARGS=\"{flag}\"\n"))?;
