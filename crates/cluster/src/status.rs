@@ -8,15 +8,17 @@ const MAX_MESSAGE_BYTES: usize = 1000;
 const MOST_NAMED: usize = 3;
 
 /// Keeps the time of the last transition, so that an unchanged condition is not written again.
+/// `None` is the status Unknown.
 pub fn set_condition(
     conditions: &mut Vec<Condition>,
     kind: &str,
-    (is_true, reason, message): (bool, &str, &str),
+    (is_true, reason, message): (impl Into<Option<bool>>, &str, &str),
     now: Timestamp,
 ) {
+    let status = is_true.into().map_or("Unknown", |is_true| if is_true { "True" } else { "False" });
     let mut condition = Condition {
         type_: kind.to_owned(),
-        status: if is_true { "True" } else { "False" }.to_owned(),
+        status: status.to_owned(),
         reason: reason.to_owned(),
         message: clipped(message),
         last_transition_time: Time(now),

@@ -1,5 +1,6 @@
 //! The host's side of a transaction, which systemd runs.
 
+use std::sync::Once;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -13,15 +14,17 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Drives the journal until it has settled. After an error, the timer starts it again.
 pub fn run() -> Result<()> {
+    let timer = Once::new();
     loop {
         let lock = units::lock()?;
-        match transaction::advance(&mut Linux)? {
-            Progress::Settled => return units::stop_timer(),
-            Progress::Moved => {}
-            Progress::Waiting => {
-                drop(lock);
-                sleep(POLL_INTERVAL);
-            }
+        let progress = transaction::advance(&mut Linux)?;
+        if progress == Progress::Settled {
+            return units::stop_timer();
+        }
+        timer.call_once(units::keep_timer_running);
+        if progress == Progress::Waiting {
+            drop(lock);
+            sleep(POLL_INTERVAL);
         }
     }
 }

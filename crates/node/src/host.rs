@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::containerd::Handlers;
-use crate::installation::RuntimeInstallation;
+use crate::installation::{KubeletInstallation, RuntimeInstallation};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct File {
@@ -47,6 +47,15 @@ pub enum KubeletState {
     Exited(String),
     Unresponsive(String),
     Healthy(String),
+}
+
+/// The kubelet's program and main file, which are their owner's to change.
+#[derive(Debug, Clone, PartialEq)]
+pub struct KubeletFiles {
+    /// It changes when either file does.
+    pub fingerprint: String,
+    /// The latest run of the kubelet began after both were written.
+    pub are_in_use: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -101,6 +110,8 @@ pub trait Host {
         health: Option<SocketAddr>,
         runtime: &RuntimeInstallation,
     ) -> Result<KubeletState>;
+    fn kubelet_files(&self, kubelet: &KubeletInstallation) -> Result<KubeletFiles>;
+    fn is_runtime_down(&self, runtime: &RuntimeInstallation) -> Result<bool>;
     /// Fails unless the runtime, given its files as they are now, would have these handlers and
     /// keep its others.
     fn check_handlers(&self, runtime: &RuntimeInstallation, handlers: &Handlers) -> Result<()>;

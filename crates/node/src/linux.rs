@@ -7,16 +7,17 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
+use poolkeeper_revision::sha256_hex;
 use rustix::fs::{CWD, RenameFlags, XattrFlags, lgetxattr, lsetxattr, renameat_with};
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::command::{run, systemctl};
 use crate::containerd::{Containerd, Handlers};
-use crate::host::{Access, Clock, File, Host, KubeletState, ServiceAction};
-use crate::installation::{KUBELET_UNIT, RuntimeInstallation};
+use crate::host::{Access, Clock, File, Host, KubeletFiles, KubeletState, ServiceAction};
+use crate::installation::{KUBELET_UNIT, KubeletInstallation, RuntimeInstallation};
 
 /// The limit is enough for a journal, which holds two revisions and the files that they replaced.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -62,6 +63,12 @@ impl Unit {
 /// Whether a kubelet's /healthz answers 200.
 pub fn is_healthy(address: SocketAddr) -> bool {
     get_healthz(address).unwrap_or(false)
+}
+
+/// The time since a file last changed. A package sets the time of modification to that of its build.
+fn age(file: &fs::Metadata) -> Option<Duration> {
+    let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    (SystemTime::UNIX_EPOCH + changed).elapsed().ok()
 }
 
 fn label(path: &Path) -> Option<Vec<u8>> {
@@ -211,6 +218,27 @@ impl Host for Linux {
         let is_early = matches!(kubelet, KubeletState::Exited(_))
             && Unit::show(&runtime.unit)?.get("SubState").starts_with("start");
         Ok(if is_early { KubeletState::Stopped } else { kubelet })
+    }
+
+    /// The program is too large to read at each start, and its inode may change at a boot.
+    fn kubelet_files(&self, kubelet: &KubeletInstallation) -> Result<KubeletFiles> {
+        let program = kubelet.program.as_ref().and_then(|path| fs::metadata(path).ok());
+        let (bytes, written) = program.map_or((0, 0), |file| (file.len(), file.mtime()));
+        let config = kubelet.config.as_ref().and_then(|path| fs::read(path).ok());
+        let fingerprint = format!("{bytes} {written} {}", sha256_hex(&config.unwrap_or_default()));
+
+        let start = Unit::show(KUBELET_UNIT)?.get("ExecMainStartTimestampMonotonic").parse();
+        let uptime = Duration::try_from(clock_gettime(ClockId::Monotonic))?;
+        let run_time = uptime.saturating_sub(Duration::from_micros(start.unwrap_or(0)));
+        let paths = kubelet.program.iter().chain(&kubelet.config);
+        let mut files = paths.flat_map(|path| [fs::symlink_metadata(path), fs::metadata(path)]);
+        let are_in_use = files.all(|file| file.ok().and_then(|file| age(&file)) > Some(run_time));
+        Ok(KubeletFiles { fingerprint, are_in_use })
+    }
+
+    fn is_runtime_down(&self, runtime: &RuntimeInstallation) -> Result<bool> {
+        let unit = Unit::show(&runtime.unit)?;
+        Ok(unit.get("LoadState") == "loaded" && unit.get("ActiveState") != "active")
     }
 
     fn check_handlers(&self, runtime: &RuntimeInstallation, handlers: &Handlers) -> Result<()> {

@@ -44,17 +44,25 @@ pub fn install() -> Result<()> {
     for (name, text) in UNITS {
         Linux.replace(&folder.join(name), Some(&File::new(text, 0o644)))?;
     }
-    systemctl(&["enable", TIMER, BOOT_CHECK])?;
-    for wants in ["timers.target.wants", "multi-user.target.wants", ""] {
+    systemctl(&["enable", TIMER, GUARD, BOOT_CHECK])?;
+    for wants in ["timers.target.wants", "multi-user.target.wants", "kubelet.service.wants", ""] {
         Linux.sync(&folder.join(wants))?;
     }
-    // A guard that still watches the last change may be an older release's.
-    systemctl(&["stop", GUARD])?;
+    // A guard that still watches the last change may be an older release's. A start of the
+    // kubelet at this moment cancels the stop.
+    systemctl(&["stop", GUARD]).or_else(|_| systemctl(&["stop", GUARD]))?;
     start_timer()
 }
 
 pub fn start_timer() -> Result<()> {
     systemctl(&["restart", TIMER]).map(drop)
+}
+
+/// A guard that the kubelet's start has set off needs the timer too, in case it dies.
+pub fn keep_timer_running() {
+    if let Err(error) = systemctl(&["--no-block", "start", TIMER]) {
+        tracing::warn!("{error:#}");
+    }
 }
 
 fn install_program() -> Result<()> {

@@ -1,7 +1,7 @@
 //! From a pool's fragments to a revision that is valid on every one of its nodes.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use poolkeeper_cluster::status::some_of;
 use poolkeeper_cluster::{
     Content, NO_REVISION, NodeConfig, PoolRevision, PoolRevisionSpec, Source,
 };
-use poolkeeper_revision::{Change, Invalid, change, merge, revision_name};
+use poolkeeper_revision::{Change, Invalid, NextRelease, change, merge, revision_name};
 
 use crate::membership::Member;
 
@@ -84,6 +84,41 @@ impl Validator<'_> {
             Ok(errors) if !errors.is_empty() => Rc::new(Err(errors)),
             _ => validation.clone(),
         })
+    }
+
+    /// What the next release of each node's kubelet would make of the revisions that `of` gives
+    /// for it. A refusal on one node outweighs what is unknown on another.
+    pub fn next_release<'m>(
+        &self,
+        members: &[Member<'m>],
+        of: impl Fn(&Member<'m>) -> BTreeSet<&'m str>,
+    ) -> NextRelease {
+        let (mut refusals, mut unknown) = (BTreeMap::<_, BTreeSet<_>>::new(), None);
+        for member in members.iter().filter(|member| member.is_selected()) {
+            let (name, revisions) = (&member.node.name, of(member));
+            for revision in revisions.into_iter().filter(|revision| *revision != NO_REVISION) {
+                let validation = self.validation(member, revision);
+                match validation
+                    .as_deref()
+                    .map(|result| result.as_ref().map(|change| &change.next_release))
+                {
+                    Some(Ok(NextRelease::Starts)) => {}
+                    Some(Ok(NextRelease::Refuses(reasons))) => reasons.iter().for_each(|reason| {
+                        refusals.entry(reason.clone()).or_default().insert(name);
+                    }),
+                    Some(Ok(verdict)) => unknown = Some(verdict.clone()),
+                    Some(Err(_)) | None => {
+                        let why = format!("{revision} cannot be judged for an upgrade of {name}");
+                        unknown = Some(NextRelease::Unknown(why));
+                    }
+                }
+            }
+        }
+        if refusals.is_empty() {
+            return unknown.unwrap_or(NextRelease::Starts);
+        }
+        let describe = |(reason, nodes)| format!("{reason} (on {})", some_of(nodes));
+        NextRelease::Refuses(refusals.into_iter().map(describe).collect())
     }
 
     /// The warnings, or the errors, each with the nodes that it holds for.

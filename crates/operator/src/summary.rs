@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use poolkeeper_cluster::status::{clipped, set_condition, some_of};
 use poolkeeper_cluster::{Mode, PoolStatus, Rollout, Slot};
+use poolkeeper_revision::NextRelease;
 
 use crate::membership::{Member, Membership};
 use crate::rollout::{Blocker, Decision, Inputs};
@@ -46,6 +47,7 @@ pub fn summarise(
     decision: &Decision,
     inputs: &Inputs,
     validity: &Validity,
+    next_release: &NextRelease,
 ) {
     let (rollout, members) = (&decision.rollout, inputs.members);
     let has_slot = |member: &Member| rollout.slots.iter().any(|slot| slot.uid == member.node.uid);
@@ -99,6 +101,16 @@ pub fn summarise(
         none if none.is_empty() => set("Drifted", false, "Matches", ""),
         some => set("Drifted", true, "Changed", &some),
     }
+    let joined;
+    let upgradeable = match next_release {
+        NextRelease::Starts => (Some(true), "Upgradeable", ""),
+        NextRelease::Refuses(reasons) => {
+            joined = reasons.join("; ");
+            (Some(false), "RevisionRefused", joined.as_str())
+        }
+        NextRelease::Unknown(why) => (None, "NotJudged", why.as_str()),
+    };
+    set_condition(&mut status.conditions, "Upgradeable", upgradeable, inputs.now);
 }
 
 fn state(decision: &Decision, inputs: &Inputs, validity: &Validity) -> (&'static str, String) {

@@ -7,6 +7,7 @@ use poolkeeper_kubelet::{CanonicalValue, Impact, KERNEL_DEFAULTS, Problem, Topic
 
 use crate::disruption;
 use crate::kubelet::LayeredConfig;
+use crate::next_release::{self, NextRelease};
 use crate::reservations::Reservations;
 use crate::validation::validation_errors;
 
@@ -21,6 +22,7 @@ pub struct Change {
     pub warnings: Vec<String>,
     /// What the revision reserves, for the caller to compare with the Node's capacity.
     pub reservations: Reservations,
+    pub next_release: NextRelease,
 }
 
 /// One effective difference. `None` is unset.
@@ -116,6 +118,7 @@ pub fn change(base: &Base, from: &Content, to: &Content) -> Result<Change, Inval
         edits,
         warnings,
         reservations: Reservations::between(&bare.values(), &new),
+        next_release: next_release::judge(base, to),
     })
 }
 

@@ -6,6 +6,7 @@ mod disruption;
 mod kubelet;
 mod loosening;
 mod merge;
+mod next_release;
 mod reservations;
 mod runtime;
 mod validation;
@@ -17,6 +18,7 @@ pub use kubelet::{
 };
 pub use loosening::loosened;
 pub use merge::{merge, revision_name, sha256_hex};
+pub use next_release::NextRelease;
 pub use reservations::Reservations;
 pub use runtime::REGISTRY_FOLDER;
 pub use validation::validation_errors;

@@ -3,7 +3,8 @@
 use poolkeeper_cluster::Disruption::{Drain, Reboot, Restart};
 use poolkeeper_cluster::{Base, Capacity, Content, NodeConfig, NodeConfigSpec};
 use poolkeeper_revision::{
-    blind_spot, change, configz_mismatch, health_address, loosened, merge, revision_name,
+    NextRelease, blind_spot, change, configz_mismatch, health_address, loosened, merge,
+    revision_name,
 };
 use serde_json::{Value, json};
 
@@ -248,4 +249,21 @@ fn a_value_that_gets_less_strict_is_named() {
     assert_eq!(loosened("evictionSoftGracePeriod", memory("10s")), "");
     assert_ne!(loosened("tlsCipherSuites", json!(["TLS_AES_256_GCM_SHA384"])), "");
     assert_eq!(loosened("containerLogMaxFiles", json!(9)), "");
+}
+
+#[test]
+fn the_next_release_is_asked_only_about_what_the_revision_adds() {
+    let removed = json!({"featureGates": {"DevicePluginCDIDevices": true}});
+    let next = |version: &str, own: &Value, settings: &Value| {
+        let base =
+            Base { kubelet_version: version.into(), config: Some(own.to_string()), ..base() };
+        change(&base, &Content::default(), &kubelet(settings.clone())).unwrap().next_release
+    };
+    let (nothing, harmless) = (json!({}), json!({"maxPods": 60}));
+    let NextRelease::Refuses(reasons) = next("v1.33.4", &nothing, &removed) else { panic!() };
+    assert!(reasons[0].contains("1.34") && reasons[0].contains("DevicePluginCDIDevices"));
+    assert_eq!(next("v1.32.1", &nothing, &removed), NextRelease::Starts);
+    assert_eq!(next("v1.33.4", &removed, &harmless), NextRelease::Starts);
+    assert!(matches!(next("v1.99.0", &nothing, &harmless), NextRelease::Unknown(_)));
+    assert_eq!(next("v1.99.0", &nothing, &nothing), NextRelease::Starts);
 }

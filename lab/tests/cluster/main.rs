@@ -15,6 +15,7 @@ mod helm;
 mod hosts;
 mod installation;
 mod joining;
+mod kubelet_upgrade;
 mod metadata;
 mod privilege;
 mod repair;

@@ -37,6 +37,9 @@ fn an_upgrade_in_mid_rollout_strands_no_node_even_without_the_managing_agent() -
     cluster.wait_for_rollout("none", |_| {})?;
     for node in cluster.nodes() {
         assert_eq!(cluster.kubectl().configz(node.name())?["maxPods"], 60);
+        // A host that 0.1.0 has changed gets the guard that notices a kubelet's upgrade.
+        let hook = "test -L /etc/systemd/system/kubelet.service.wants/poolkeeper-guard.service";
+        cluster.wait_for("the new guard", TIMEOUT, || node.sh(hook).map(|_| true))?;
     }
     Ok(())
 }

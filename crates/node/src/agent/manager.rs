@@ -59,8 +59,30 @@ impl Manager {
             self.accept_order(cluster, state, order, status).await?;
         } else if repair.is_some() && cluster.authorization(state).await?.is_managed() {
             return Ok(repair);
+        } else if self.has_outdated_guard(status)
+            && cluster.authorization(state).await?.is_managed()
+        {
+            self.renew_guard(status)?;
         }
         Ok(None)
+    }
+
+    /// A pool may go without a change from one upgrade of Kubernetes to the next, so an older
+    /// release's guard is not left until then.
+    fn has_outdated_guard(&self, status: &NodeStateStatus) -> bool {
+        let journal = Journal::load(&Linux).unwrap_or_default();
+        status.has_host_units
+            && self.reporter.installation().is_ok_and(|found| found.kubelet.program.is_some())
+            && journal.is_some_and(|journal| journal.lacks_upgrade_guard())
+    }
+
+    fn renew_guard(&self, status: &NodeStateStatus) -> Result<()> {
+        let _lock = units::lock()?;
+        let journal = Journal::load(&Linux)?.filter(Journal::lacks_upgrade_guard);
+        let (Some(mut journal), Some(base)) = (journal, &status.base) else { return Ok(()) };
+        transaction::add_upgrade_guard(&mut journal, base, self.reporter.installation()?.kubelet);
+        units::install()?;
+        journal.save(&mut Linux)
     }
 
     async fn accept_order(
@@ -81,6 +103,8 @@ impl Manager {
             let revision = cluster.revision(&order.revision).await?;
             match self.begin(order, revision, status, &cluster.endpoint) {
                 Ok(()) => drop(self.refresh(status)),
+                // The guard has just begun a change of its own. The order waits for that.
+                Err(_) if is_changing() => return Ok(()),
                 Err(error) => status.attempt = Some(refusal(order, &format!("{error:#}"))),
             }
         }
@@ -171,6 +195,10 @@ pub async fn roll_back_if_unacknowledged(
     let _lock = units::lock()?;
     units::start_timer()?;
     transaction::roll_back_unacknowledged(&mut Linux, attempt)
+}
+
+fn is_changing() -> bool {
+    Journal::load(&Linux).unwrap_or_default().is_some_and(|journal| !journal.is_over())
 }
 
 fn committed() -> Content {

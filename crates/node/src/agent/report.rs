@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use poolkeeper_cluster::api;
 use poolkeeper_cluster::status::{clipped, set_condition, some_of};
 use poolkeeper_cluster::{
-    Attempt, Base, Content, DRIFTED, KUBELET_HEALTHY, NodeStateStatus, Phase,
+    Attempt, Base, Cause, Content, DRIFTED, KUBELET_HEALTHY, NodeStateStatus, Phase,
 };
 use poolkeeper_revision::{DROP_IN, drop_in_text, health_address};
 
@@ -17,7 +17,7 @@ use crate::host::KubeletState;
 use crate::installation::{Installation, KUBELET_UNIT, KubeletInstallation, RuntimeInstallation};
 use crate::linux::{Linux, Unit};
 use crate::process::Process;
-use crate::transaction::{Journal, Stage};
+use crate::transaction::{Journal, Removal, Stage};
 use crate::units;
 
 /// A kubelet that is only being restarted is not reported as down.
@@ -170,7 +170,36 @@ fn drift(journal: &Journal) -> Option<String> {
     }
 }
 
+fn diagnose((start, end): (Timestamp, Timestamp)) -> Option<Cause> {
+    let warn = |error: &anyhow::Error| tracing::warn!("cannot diagnose the failure: {error:#}");
+    cause::between(start, end).inspect_err(warn).unwrap_or_default()
+}
+
+/// To the operator, a removal is a late rollback of the revision. It is inconclusive, so that the
+/// revision is validated for the new kubelet, and ordered again if it passes.
+fn removal_attempt(journal: &Journal, removal: &Removal, known: Option<&Attempt>) -> Attempt {
+    let (id, revision) = (journal.order.attempt, journal.old.revision.clone());
+    let attempt = Attempt { id, revision, ..Attempt::default() };
+    let phase = match journal.stage {
+        Stage::RolledBack { .. } => return Attempt { phase: Phase::Applied, ..attempt },
+        Stage::Watching(_) | Stage::Applied => Phase::RolledBack,
+        _ => Phase::RollingBack,
+    };
+    let known = known.filter(|known| known.id == id && known.phase == phase);
+    let message = "the kubelet kept exiting after its program or main file changed, so the host took the revision off";
+    Attempt {
+        phase,
+        message: Some(message.to_owned()),
+        cause: known.map_or_else(|| diagnose(removal.failed_between), |known| known.cause.clone()),
+        is_inconclusive: true,
+        ..attempt
+    }
+}
+
 fn attempt(journal: &Journal, known: Option<&Attempt>) -> Attempt {
+    if let Some(removal) = &journal.removal {
+        return removal_attempt(journal, removal, known);
+    }
     let phase = match journal.stage {
         Stage::Applying { .. } => Phase::Applying,
         Stage::Verifying(_) => Phase::Verifying,
@@ -182,9 +211,7 @@ fn attempt(journal: &Journal, known: Option<&Attempt>) -> Attempt {
     let known = known.filter(|known| known.id == journal.order.attempt && known.phase == phase);
     let cause = match (known, &journal.failure) {
         (Some(known), _) => known.cause.clone(),
-        (None, Some(failure)) => cause::between(journal.started, failure.at)
-            .inspect_err(|error| tracing::warn!("cannot diagnose the failure: {error:#}"))
-            .unwrap_or_default(),
+        (None, Some(failure)) => diagnose((journal.started, failure.at)),
         (None, None) => None,
     };
     let suffix = match journal.stage {

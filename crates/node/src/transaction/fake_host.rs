@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::containerd::Handlers;
-use crate::host::{Access, Clock, File, Host, KubeletState, ServiceAction};
-use crate::installation::RuntimeInstallation;
+use crate::host::{Access, Clock, File, Host, KubeletFiles, KubeletState, ServiceAction};
+use crate::installation::{KubeletInstallation, RuntimeInstallation};
 
 pub type Files = BTreeMap<PathBuf, File>;
 
@@ -47,6 +47,13 @@ pub struct FakeHost {
     pub is_full: bool,
     pub is_api_server_down: bool,
     pub drops_handlers: bool,
+    /// The kubelet's release on disk, and the one that was last started. From release 1 on, a
+    /// kubelet dies of a file that says "outdated".
+    pub release: u32,
+    pub started_release: u32,
+    /// The kubelet dies whatever the revision is.
+    pub has_other_fault: bool,
+    pub is_runtime_down: bool,
     /// The unit of each runtime that was restarted.
     pub runtime_restarts: Vec<String>,
     /// The SELinux label of each inode.
@@ -74,7 +81,7 @@ impl FakeHost {
     }
 
     pub fn start_kubelet(&mut self) {
-        self.is_stopped = false;
+        (self.is_stopped, self.started_release) = (false, self.release);
         self.starts.push((self.files(), self.boot));
     }
 
@@ -224,8 +231,11 @@ impl Host for FakeHost {
 
     fn kubelet(&self, _: Option<SocketAddr>, _: &RuntimeInstallation) -> Result<KubeletState> {
         let (files, boot) = self.starts.last().context("never started")?;
-        let is_fatal =
-            *boot >= self.fatal_from_boot && files.values().any(|file| file.text == "fatal");
+        let says = |text| files.values().any(|file| file.text == text);
+        let is_fatal = *boot >= self.fatal_from_boot && says("fatal")
+            || self.started_release > 0 && says("outdated")
+            || self.has_other_fault
+            || self.is_runtime_down;
         Ok(match (self.is_stopped, is_fatal) {
             (true, _) => KubeletState::Stopped,
             (_, true) => {
@@ -233,6 +243,15 @@ impl Host for FakeHost {
             }
             _ => KubeletState::Healthy(self.starts.len().to_string()),
         })
+    }
+
+    fn kubelet_files(&self, _: &KubeletInstallation) -> Result<KubeletFiles> {
+        let are_in_use = self.started_release == self.release;
+        Ok(KubeletFiles { fingerprint: self.release.to_string(), are_in_use })
+    }
+
+    fn is_runtime_down(&self, _: &RuntimeInstallation) -> Result<bool> {
+        Ok(self.is_runtime_down)
     }
 
     fn check_handlers(&self, _: &RuntimeInstallation, _: &Handlers) -> Result<()> {

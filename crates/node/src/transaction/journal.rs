@@ -48,6 +48,12 @@ pub struct Journal {
     pub cut_offs: u32,
     #[serde(default)]
     pub installation: Installation,
+    /// What has been seen of a kubelet whose own files changed under a settled revision.
+    #[serde(default)]
+    pub recheck: Option<Recheck>,
+    /// Set if no order is behind this change, which takes `old` off a kubelet that fails with it.
+    #[serde(default)]
+    pub removal: Option<Removal>,
 }
 
 /// A revision as this host has it.
@@ -60,6 +66,27 @@ pub struct InstalledRevision {
     /// What was in those places before any revision, and comes back when none has them.
     pub displaced: HostState,
     pub health: Option<SocketAddr>,
+    /// The fingerprint of the kubelet's own files when it last ran steadily with this revision.
+    #[serde(default)]
+    pub proven_with: Option<String>,
+    /// The files that a kubelet would refuse if the whole revision were taken off.
+    #[serde(default)]
+    pub checkpoints: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recheck {
+    pub fingerprint: String,
+    pub watch: Watch,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Removal {
+    pub fingerprint: String,
+    /// When the kubelet was seen failing, for a diagnosis.
+    pub failed_between: (Timestamp, Timestamp),
+    /// The uptime before which it is not tried again with the same files.
+    pub next_try: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -113,6 +140,8 @@ impl Default for InstalledRevision {
             setup,
             displaced,
             health: None,
+            proven_with: None,
+            checkpoints: Vec::new(),
         }
     }
 }
@@ -141,6 +170,8 @@ impl Journal {
             endpoints: Vec::new(),
             cut_offs: 0,
             installation,
+            recheck: None,
+            removal: None,
         }
     }
 
@@ -208,6 +239,13 @@ impl Journal {
         }
     }
 
+    pub fn current_mut(&mut self) -> &mut InstalledRevision {
+        match self.stage {
+            Stage::Watching(_) | Stage::Applied => &mut self.new,
+            _ => &mut self.old,
+        }
+    }
+
     /// The revision whose files are in place, or about to be.
     pub fn in_place(&self) -> &InstalledRevision {
         if self.failure.is_some() { &self.old } else { &self.new }
@@ -220,6 +258,13 @@ impl Journal {
         let journal =
             Journal::new(order, [current.clone(), current], Default::default(), self.installation);
         Journal { stage: Stage::Applied, boots: 1, ..journal }
+    }
+
+    /// Whether the journal is an older release's, whose guard would not notice an upgrade.
+    pub fn lacks_upgrade_guard(&self) -> bool {
+        matches!(self.stage, Stage::Applied | Stage::RolledBack { .. })
+            && self.installation.kubelet.program.is_none()
+            && !self.current().content.kubelet.is_empty()
     }
 
     /// Whether another transaction may take this one's place.

@@ -10,12 +10,13 @@ mod prepare;
 mod sysctls;
 #[cfg(test)]
 mod tests;
+mod upgrade;
 mod watch;
 
 use anyhow::{Context, Result};
-pub use journal::{Journal, PATH as JOURNAL, Stage};
+pub use journal::{Journal, PATH as JOURNAL, Removal, Stage};
 use poolkeeper_cluster::status::clipped;
-pub use prepare::{NodeFacts, prepare};
+pub use prepare::{NodeFacts, add_upgrade_guard, prepare};
 
 use self::connectivity::SECONDS_TO_WATCH_THE_NETWORK;
 use self::journal::{Failure, Watch};
@@ -71,7 +72,9 @@ pub fn check_boot(host: &mut impl Host) -> Result<()> {
 
 /// Marks the latest change as failed, so that the next steps roll it back.
 pub fn revert(host: &mut impl Host) -> Result<()> {
-    let journal = Journal::load(host)?.filter(|journal| journal.found != journal.wanted);
+    let is_ordered_change =
+        |journal: &Journal| journal.found != journal.wanted && journal.removal.is_none();
+    let journal = Journal::load(host)?.filter(is_ordered_change);
     let mut journal = journal.context("this host has no change to go back from")?;
     if journal.failure.is_none() || journal.is_inconclusive() {
         let clock = host.clock()?;
@@ -85,7 +88,9 @@ pub fn revert(host: &mut impl Host) -> Result<()> {
 /// Rolls back a committed attempt that no operator has come to judge, since the change may have cut
 /// the operator off. As with a lost API server, only a second time is held against the revision.
 pub fn roll_back_unacknowledged(host: &mut impl Host, attempt: i64) -> Result<()> {
-    let is_kept = |journal: &Journal| journal.order.attempt == attempt && journal.failure.is_none();
+    let is_kept = |journal: &Journal| {
+        journal.order.attempt == attempt && journal.failure.is_none() && journal.removal.is_none()
+    };
     let Some(mut journal) = Journal::load(host)?.filter(is_kept) else { return Ok(()) };
     let clock = host.clock()?;
     if journal.cut_offs == 0 {
@@ -113,12 +118,17 @@ fn record(stored: &Journal, journal: &Journal, host: &mut impl Host) -> Result<(
 
 fn record_boot(journal: &mut Journal, clock: &Clock) {
     let watch = Watch::starting(clock.uptime);
-    journal.boot = clock.boot.clone();
+    (journal.boot, journal.recheck) = (clock.boot.clone(), None);
+    if let Some(removal) = &mut journal.removal {
+        removal.next_try = 0;
+    }
+    // A first boot must not bring back a revision that the kubelet has failed with.
+    let is_final = journal.boots > 0 || journal.removal.is_some();
     match journal.stage {
         Stage::Applying { .. } => {
             journal.fail("the host went down while it was being written", clock)
         }
-        Stage::Watching(_) | Stage::Applied if journal.boots > 0 => journal.stage = Stage::Applied,
+        Stage::Watching(_) | Stage::Applied if is_final => journal.stage = Stage::Applied,
         Stage::Verifying(_) | Stage::Rebooting { .. } | Stage::Watching(_) | Stage::Applied => {
             journal.boots += 1;
             journal.started = clock.wall;
@@ -174,8 +184,14 @@ fn step(journal: &mut Journal, host: &mut impl Host, clock: &Clock) -> Result<Pr
                 return Ok(Progress::Waiting);
             }
             journal.stage = Stage::RolledBack { has_recovered: verdict == Verdict::Steady };
+            if verdict == Verdict::Steady {
+                upgrade::prove(journal, host)?;
+            }
         }
-        Stage::Applied | Stage::RolledBack { .. } => return Ok(Progress::Settled),
+        Stage::Applied | Stage::RolledBack { .. } => {
+            let must_stay = upgrade::recheck(journal, host, clock)?;
+            return Ok(if must_stay { Progress::Waiting } else { Progress::Settled });
+        }
     }
     Ok(Progress::Moved)
 }
@@ -211,6 +227,7 @@ fn verify(
                 watch.healthy.map_or(0, |(_, since)| clock.uptime.saturating_sub(since));
             journal.healthy_since = Some(clock.wall - std::time::Duration::from_secs(steady_for));
             journal.stage = Stage::Watching(Watch::starting(clock.uptime));
+            upgrade::prove(journal, host)?;
         }
     }
     Ok(Progress::Moved)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use poolkeeper_cluster::{Base, Content, Order};
 use poolkeeper_kubelet::hardening::Role;
 use poolkeeper_revision::{
-    DROP_IN, SYSCTL_FILE, change, drop_in_text, health_address, sysctl_text,
+    Change, DROP_IN, SYSCTL_FILE, change, drop_in_text, health_address, sysctl_text,
 };
 
 use super::host_state::{HostState, runtime_config};
@@ -14,7 +14,7 @@ use super::journal::{InstalledRevision, Journal};
 use super::sysctls;
 use crate::containerd::block;
 use crate::host::{File, Host};
-use crate::installation::{Installation, KUBELET_UNIT_FILE};
+use crate::installation::{Installation, KUBELET_UNIT_FILE, KubeletInstallation};
 
 const CHECKPOINTS: [&str; 2] = ["cpu_manager_state", "memory_manager_state"];
 
@@ -43,6 +43,7 @@ pub fn prepare(
     let mut old = last.map(|journal| journal.current().clone()).unwrap_or_default();
     sysctls::add_lost_ratios(&mut old.displaced.sysctls);
     old.health = health_address(base, &old.content);
+    old.checkpoints = removal_checkpoints(base, &old.content, &installation.kubelet);
     let change =
         change(base, &old.content, &content).map_err(|reasons| anyhow!(reasons.join("; ")))?;
 
@@ -58,6 +59,8 @@ pub fn prepare(
     let new = InstalledRevision {
         revision: order.revision.clone(),
         health: health_address(base, &content),
+        proven_with: None,
+        checkpoints: removal_checkpoints(base, &content, &installation.kubelet),
         content,
         displaced: found.clone().overlay(&old.displaced).within(&setup),
         setup,
@@ -69,11 +72,29 @@ pub fn prepare(
     journal.cut_offs = cut_offs;
     journal.endpoints = node.endpoints.clone();
     journal.endpoints.retain(|endpoint| host.reaches(endpoint));
-    if change.invalidates_checkpoints {
-        journal.checkpoints =
-            CHECKPOINTS.map(|name| installation.kubelet.root_dir.join(name)).into();
-    }
+    journal.checkpoints = checkpoints(&change, &installation.kubelet);
     Ok(journal)
+}
+
+/// Adds to an older release's journal what the guard needs to see a kubelet through an upgrade.
+pub fn add_upgrade_guard(journal: &mut Journal, base: &Base, kubelet: KubeletInstallation) {
+    let current = journal.current_mut();
+    current.checkpoints = removal_checkpoints(base, &current.content, &kubelet);
+    journal.installation.kubelet = kubelet;
+}
+
+fn checkpoints(change: &Change, kubelet: &KubeletInstallation) -> Vec<PathBuf> {
+    let names = CHECKPOINTS.iter().filter(|_| change.invalidates_checkpoints);
+    names.map(|name| kubelet.root_dir.join(name)).collect()
+}
+
+fn removal_checkpoints(
+    base: &Base,
+    content: &Content,
+    kubelet: &KubeletInstallation,
+) -> Vec<PathBuf> {
+    let removal = change(base, content, &Content::default());
+    removal.map(|change| checkpoints(&change, kubelet)).unwrap_or_default()
 }
 
 fn state_of(content: &Content, node: &NodeFacts, host: &impl Host) -> Result<HostState> {

@@ -8,7 +8,7 @@ use crate::host::KubeletState;
 /// Right after a restart, one exit may be bad luck.
 const EXITS_AFTER_RESTART: usize = 2;
 /// At boot the kubelet may come before its network or its disks.
-const EXITS_AFTER_BOOT: usize = 3;
+pub const EXITS_AFTER_BOOT: usize = 3;
 pub const SECONDS_TO_BOOT: u64 = 180;
 
 #[derive(Debug, PartialEq)]
@@ -45,7 +45,7 @@ impl Watch {
         }
     }
 
-    fn exits(&self) -> usize {
+    pub fn exits(&self) -> usize {
         self.runs.values().filter(|is_over| **is_over).count()
     }
 

@@ -84,7 +84,11 @@ impl Controller {
             },
         };
         let mut decision = decide(&stored, &inputs);
-        summarise(&mut status, &decision, &inputs, &validity);
+        let next_release = validator.next_release(&members, |member| {
+            let wanted = inputs.wanted.filter(|_| member.is_manageable());
+            wanted.into_iter().chain([member.report.revision()]).collect()
+        });
+        summarise(&mut status, &decision, &inputs, &validity, &next_release);
         status.observed_generation = pool.metadata.generation.unwrap_or_default();
         *took_control_plane |=
             decision.rollout.slots.iter().any(|slot| self.is_control_plane(slot));
@@ -269,6 +273,7 @@ fn condition_events(before: Option<&PoolStatus>, after: &PoolStatus) -> Vec<Pool
         ("Valid", "False", "RevisionInvalid"),
         ("Manageable", "False", "NodesLeftAlone"),
         ("Drifted", "True", "Drifted"),
+        ("Upgradeable", "False", "UpgradeWouldFail"),
         ("GateStuck", "True", "GateStuck"),
         ("GatesValid", "False", "GateCannotPass"),
     ];

@@ -15,6 +15,7 @@ use poolkeeper_cluster::{
     Disruption, Leader, Mode, NodeConfig, NodeState, NodeSummary, Pool, PoolRevision,
 };
 pub use poolkeeper_revision::Edit;
+use poolkeeper_revision::NextRelease;
 
 pub use self::drains::Eviction;
 pub use self::objects::Objects;
@@ -158,6 +159,11 @@ fn plan(
     match validator.validate(members, &to) {
         Ok(warnings) => plan.notes = warnings,
         Err(errors) => return Plan { errors, ..plan },
+    }
+    if let NextRelease::Refuses(reasons) = validator.next_release(members, |member| {
+        member.is_manageable().then_some(to.as_str()).into_iter().collect()
+    }) {
+        plan.notes.extend(reasons);
     }
     let blockers = [
         (spec.mode == Mode::Observe, "the pool only observes, so no node would change"),

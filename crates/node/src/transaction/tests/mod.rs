@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use super::fake_host::{DataLoss, FakeHost, Files};
 use super::*;
 use crate::host::File;
-use crate::installation::{Installation, RuntimeInstallation};
+use crate::installation::{Installation, KubeletInstallation, RuntimeInstallation};
 
-#[path = "../../../../tests/support/released.rs"]
+mod upgrades;
+
+#[path = "../../../../../tests/support/released.rs"]
 mod released;
 
 const LOSSES: [DataLoss; 5] = [
@@ -50,8 +52,24 @@ fn second(text: &str) -> Value {
            "runtimeHandlers": {"other": {"runtimeType": "io.containerd.runc.v2"}}})
 }
 
+fn base() -> Base {
+    Base { kubelet_version: "1.34".into(), config: Some("{}".into()), ..Base::default() }
+}
+
+fn kubelet() -> KubeletInstallation {
+    KubeletInstallation {
+        program: Some("/usr/bin/kubelet".into()),
+        ..KubeletInstallation::default()
+    }
+}
+
 fn journal_for(host: &FakeHost, content: Value, reboot: bool) -> Result<Journal> {
-    journal_on(host, Installation::default(), content, reboot)
+    journal_on(
+        host,
+        Installation { kubelet: kubelet(), ..Installation::default() },
+        content,
+        reboot,
+    )
 }
 
 fn journal_on(
@@ -68,10 +86,8 @@ fn journal_on(
         health_timeout,
         ..Order::default()
     };
-    let base =
-        Base { kubelet_version: "1.34".into(), config: Some("{}".into()), ..Base::default() };
     let node = NodeFacts {
-        base,
+        base: base(),
         installation,
         files: vec![(poolkeeper_kubelet::hardening::Role::Config, KUBELET_CONFIG.into())],
         endpoints: vec!["api:6443".into()],
