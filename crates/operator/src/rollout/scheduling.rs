@@ -136,9 +136,10 @@ fn choose_canaries(decision: &mut Decision, members: &[&Member], inputs: &Inputs
             continue;
         }
         let has_order = member.report.revision() == target;
-        // A new node gets the last good revision first.
-        let is_new =
-            due(rollout, member, inputs).is_some_and(|(_, purpose)| purpose == Purpose::NewNode);
+        // A new node gets the last good revision first, unless its kubelet would refuse that.
+        let is_new = due(rollout, member, inputs).is_some_and(|(revision, purpose)| {
+            purpose == Purpose::NewNode && (inputs.disruption)(member, revision).is_some()
+        });
         rollout.canaries.push(Canary {
             node: member.node.name.clone(),
             uid: member.node.uid.clone(),
