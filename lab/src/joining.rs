@@ -16,7 +16,10 @@ pub struct JoiningNode {
 
 impl JoiningNode {
     pub fn boot(lab: &Lab, name: &str) -> Result<JoiningNode> {
-        let host = lab.create_node(name)?;
+        JoiningNode::on(lab, lab.create_node(name)?)
+    }
+
+    pub fn on(lab: &Lab, host: Host) -> Result<JoiningNode> {
         lab.copy_poolkeeper_to(&host)?;
         let print = "kubeadm token create --print-join-command --kubeconfig /etc/kubernetes/super-admin.conf";
         let command = lab.control_plane().sh(print)?;
@@ -35,7 +38,7 @@ impl JoiningNode {
     }
 
     pub fn add_handler(&self, name: &str, runtime_type: &str) -> Result<()> {
-        let table = format!("plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.{name}");
+        let table = format!("plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.{name}");
         let handler =
             format!("[{table}]\nruntime_type = \"{runtime_type}\"\noptions.SystemdCgroup = true\n");
         self.host.write(CONTAINERD, self.host.read(CONTAINERD)? + &handler)

@@ -15,11 +15,11 @@ use super::cluster::Cluster;
 use super::repair;
 use super::report::Reporter;
 use super::scan::ScanInput;
+use crate::base::kubelet_files;
 use crate::host::Host;
-use crate::installation::{self, Process};
 use crate::kubeconfig::server_in;
 use crate::linux::Linux;
-use crate::transaction::{self, JOURNAL, Journal};
+use crate::transaction::{self, JOURNAL, Journal, NodeFacts};
 use crate::units;
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Manager {
         let journal = Journal::load(&Linux);
         let is_over = !matches!(&journal, Ok(Some(journal)) if !journal.is_over());
         let seen = journal.and_then(|journal| self.reporter.update(status, journal.as_ref()));
-        let obstacle = seen.and_then(|()| self.reporter.layout().map(drop)).err();
+        let obstacle = seen.and_then(|()| self.reporter.installation().map(drop)).err();
         status.unmanageable = obstacle.map(|error| clipped(&format!("{error:#}")));
         status.observes_only = false;
         is_over
@@ -59,8 +59,30 @@ impl Manager {
             self.accept_order(cluster, state, order, status).await?;
         } else if repair.is_some() && cluster.authorization(state).await?.is_managed() {
             return Ok(repair);
+        } else if self.has_outdated_guard(status)
+            && cluster.authorization(state).await?.is_managed()
+        {
+            self.renew_guard(status)?;
         }
         Ok(None)
+    }
+
+    /// A pool may go without a change from one upgrade of Kubernetes to the next, so an older
+    /// release's guard is not left until then.
+    fn has_outdated_guard(&self, status: &NodeStateStatus) -> bool {
+        let journal = Journal::load(&Linux).unwrap_or_default();
+        status.has_host_units
+            && self.reporter.installation().is_ok_and(|found| found.kubelet.program.is_some())
+            && journal.is_some_and(|journal| journal.lacks_upgrade_guard())
+    }
+
+    fn renew_guard(&self, status: &NodeStateStatus) -> Result<()> {
+        let _lock = units::lock()?;
+        let journal = Journal::load(&Linux)?.filter(Journal::lacks_upgrade_guard);
+        let (Some(mut journal), Some(base)) = (journal, &status.base) else { return Ok(()) };
+        transaction::add_upgrade_guard(&mut journal, base, self.reporter.installation()?.kubelet);
+        units::install()?;
+        journal.save(&mut Linux)
     }
 
     async fn accept_order(
@@ -81,6 +103,8 @@ impl Manager {
             let revision = cluster.revision(&order.revision).await?;
             match self.begin(order, revision, status, &cluster.endpoint) {
                 Ok(()) => drop(self.refresh(status)),
+                // The guard has just begun a change of its own. The order waits for that.
+                Err(_) if is_changing() => return Ok(()),
                 Err(error) => status.attempt = Some(refusal(order, &format!("{error:#}"))),
             }
         }
@@ -116,20 +140,21 @@ impl Manager {
                 .find(|part| part.iter().count() > 4 && part.is_symlink());
             ensure!(link.is_none(), "{path} leads through a symbolic link");
         }
-        let base = status.base.as_ref().context("the kubelet's configuration is unknown")?;
+        let base = status.base.clone().context("the kubelet's configuration is unknown")?;
         let _lock = units::lock()?;
-        let mut layout = self.reporter.layout()?.clone();
+        let installation = self.reporter.installation()?;
+        let mut files = Vec::new();
         if !content.permissions.is_empty() {
-            let (layers, target) = layers(base, &content);
-            layout.files = installation::kubelet_files(base, (&layers, target), Path::new("/"));
+            let (layers, target) = layers(&base, &content);
+            files = kubelet_files(&base, (&layers, target), Path::new("/"));
         }
         // The agent's endpoint is checked too, because the kubelet's may be a load balancer on this
         // host, which answers whatever happens.
-        let kubelet = Process { arguments: base.arguments.clone(), ..Process::default() };
-        layout.endpoints.extend(kubelet.flag("--kubeconfig").and_then(|path| server_in(&path)));
-        layout.endpoints.push(own_endpoint.to_owned());
+        let kubelets = installation.kubelet.kubeconfig.as_deref().and_then(server_in);
+        let endpoints = kubelets.into_iter().chain([own_endpoint.to_owned()]).collect();
         let last = Journal::load(&Linux)?;
-        let journal = transaction::prepare(&Linux, order, content, (base, &layout))?;
+        let node = NodeFacts { base, installation, files, endpoints };
+        let journal = transaction::prepare(&Linux, order, content, &node)?;
         units::install()?;
         last.iter().try_for_each(|last| last.release_rollback(&mut Linux))?;
         journal.save(&mut Linux)
@@ -170,6 +195,10 @@ pub async fn roll_back_if_unacknowledged(
     let _lock = units::lock()?;
     units::start_timer()?;
     transaction::roll_back_unacknowledged(&mut Linux, attempt)
+}
+
+fn is_changing() -> bool {
+    Journal::load(&Linux).unwrap_or_default().is_some_and(|journal| !journal.is_over())
 }
 
 fn committed() -> Content {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::host_state::HostState;
 use crate::host::{File, Host, backup_path};
+use crate::installation::Installation;
 
 pub const PATH: &str = "/var/lib/poolkeeper/journal.json";
 /// Space that is set aside before a change, for when the disk has filled up since.
@@ -45,6 +46,14 @@ pub struct Journal {
     /// How many attempts in a row at this revision were inconclusive before this one.
     #[serde(default)]
     pub cut_offs: u32,
+    #[serde(default)]
+    pub installation: Installation,
+    /// What has been seen of a kubelet whose own files changed under a settled revision.
+    #[serde(default)]
+    pub recheck: Option<Recheck>,
+    /// Set if no order is behind this change, which takes `old` off a kubelet that fails with it.
+    #[serde(default)]
+    pub removal: Option<Removal>,
 }
 
 /// A revision as this host has it.
@@ -57,6 +66,27 @@ pub struct InstalledRevision {
     /// What was in those places before any revision, and comes back when none has them.
     pub displaced: HostState,
     pub health: Option<SocketAddr>,
+    /// The fingerprint of the kubelet's own files when it last ran steadily with this revision.
+    #[serde(default)]
+    pub proven_with: Option<String>,
+    /// The files that a kubelet would refuse if the whole revision were taken off.
+    #[serde(default)]
+    pub checkpoints: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recheck {
+    pub fingerprint: String,
+    pub watch: Watch,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Removal {
+    pub fingerprint: String,
+    /// When the kubelet was seen failing, for a diagnosis.
+    pub failed_between: (Timestamp, Timestamp),
+    /// The uptime before which it is not tried again with the same files.
+    pub next_try: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -110,6 +140,8 @@ impl Default for InstalledRevision {
             setup,
             displaced,
             health: None,
+            proven_with: None,
+            checkpoints: Vec::new(),
         }
     }
 }
@@ -119,6 +151,7 @@ impl Journal {
         order: Order,
         [old, new]: [InstalledRevision; 2],
         [found, wanted]: [HostState; 2],
+        installation: Installation,
     ) -> Journal {
         Journal {
             version: VERSION,
@@ -136,6 +169,9 @@ impl Journal {
             failure: None,
             endpoints: Vec::new(),
             cut_offs: 0,
+            installation,
+            recheck: None,
+            removal: None,
         }
     }
 
@@ -172,12 +208,13 @@ impl Journal {
     /// Sets aside all the space that a rollback needs. Nothing may be changed before this.
     pub fn reserve_rollback(&self, host: &mut impl Host) -> Result<()> {
         host.replace(Path::new(SPARE), Some(&self.file()?))?;
-        self.found.back_up_files(host)
+        self.found.back_up_files(host, &self.installation.runtime)
     }
 
     /// Frees the backups and the spare file, once nothing will roll this change back any more.
     pub fn release_rollback(&self, host: &mut impl Host) -> Result<()> {
-        self.found.paths().try_for_each(|path| host.unlink(&backup_path(path)))?;
+        let mut paths = self.found.paths(&self.installation.runtime);
+        paths.try_for_each(|path| host.unlink(&backup_path(path)))?;
         host.unlink(Path::new(SPARE))
     }
 
@@ -186,7 +223,12 @@ impl Journal {
     }
 
     pub fn changes_network(&self) -> bool {
-        self.wanted.differences(&self.found).iter().any(|place| place.starts_with("net."))
+        let places = self.wanted.differences(&self.found, &self.installation.runtime);
+        places.iter().any(|place| place.starts_with("net."))
+    }
+
+    pub fn changes_handlers(&self) -> bool {
+        self.found.handlers != self.wanted.handlers
     }
 
     /// The revision that the node has committed.
@@ -194,6 +236,13 @@ impl Journal {
         match self.stage {
             Stage::Watching(_) | Stage::Applied => &self.new,
             _ => &self.old,
+        }
+    }
+
+    pub fn current_mut(&mut self) -> &mut InstalledRevision {
+        match self.stage {
+            Stage::Watching(_) | Stage::Applied => &mut self.new,
+            _ => &mut self.old,
         }
     }
 
@@ -206,8 +255,16 @@ impl Journal {
     pub fn retired(self) -> Journal {
         let current = self.current().clone();
         let order = Order { revision: current.revision.clone(), ..Order::default() };
-        let journal = Journal::new(order, [current.clone(), current], Default::default());
+        let journal =
+            Journal::new(order, [current.clone(), current], Default::default(), self.installation);
         Journal { stage: Stage::Applied, boots: 1, ..journal }
+    }
+
+    /// Whether the journal is an older release's, whose guard would not notice an upgrade.
+    pub fn lacks_upgrade_guard(&self) -> bool {
+        matches!(self.stage, Stage::Applied | Stage::RolledBack { .. })
+            && self.installation.kubelet.program.is_none()
+            && !self.current().content.kubelet.is_empty()
     }
 
     /// Whether another transaction may take this one's place.

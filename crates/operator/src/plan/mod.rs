@@ -17,6 +17,7 @@ use poolkeeper_cluster::{
 };
 use poolkeeper_kubelet::Version;
 pub use poolkeeper_revision::Edit;
+use poolkeeper_revision::NextRelease;
 
 pub use self::drains::Eviction;
 pub use self::objects::Objects;
@@ -169,6 +170,11 @@ fn plan(
     }
     let planned = (spec.mode == Mode::Manage).then_some(&revision.spec.content);
     plan.upgrade = target.map(|target| upgrade::judge(members, planned, target));
+    if let NextRelease::Refuses(reasons) = validator.next_release(members, |member| {
+        member.is_manageable().then_some(to.as_str()).into_iter().collect()
+    }) {
+        plan.notes.extend(reasons);
+    }
     let blockers = [
         (spec.mode == Mode::Observe, "the pool only observes, so no node would change"),
         (spec.paused, "the pool is paused, so this would wait"),
