@@ -29,8 +29,8 @@ fn deferred_readers() -> impl Iterator<Item = &'static DeferredReader> {
     READERS.iter().filter_map(|reader| reader.deferred.as_ref())
 }
 
-pub(crate) fn stand_in(source: &str, version: Option<&str>) -> Option<StandIn> {
-    READERS.iter().find_map(|reader| reader.stand_in?(source, version))
+pub(crate) fn stand_in(source: &str, version: Option<&str>, arguments: &[&str]) -> Option<StandIn> {
+    READERS.iter().find_map(|reader| reader.stand_in?(source, version, arguments))
 }
 
 /// Reads one root module. `is_parsed` says that none of its files was lost.

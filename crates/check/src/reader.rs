@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use poolkeeper_kubelet::Version;
+use poolkeeper_kubelet::{Document, Version};
 use poolkeeper_model::{Inventory, MisplacedBlock};
 use poolkeeper_source::{Node, Sources, Span};
 use poolkeeper_terraform::{Block, FindStandIn};
@@ -71,6 +71,9 @@ pub(crate) struct KubeletTexts {
     pub span: Span,
     pub node_configs: Vec<(Span, String)>,
     pub flags: Option<(Span, String)>,
+    /// Settings that win over those of the NodeConfigs.
+    pub settings: Option<Document>,
+    pub runs_nodeadm: bool,
     pub version: Option<Version>,
 }
 

@@ -22,7 +22,8 @@ mod value;
 pub use gap::{Cause, Gap, MissingModule};
 pub use limit::Limit;
 pub use load::{
-    Configuration, FileRole, FindStandIn, Inputs, StandIn, VarFile, Workspace, only_major,
+    Configuration, FileRole, FindStandIn, Inputs, StandIn, VarFile, Workspace, newest_minor,
+    only_major,
 };
 pub use outline::{Argument, Outline, Section};
 pub use resource::{Attribute, Block, Mode, Resource, Sensitive};

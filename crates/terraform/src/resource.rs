@@ -32,6 +32,7 @@ pub struct Resource {
     pub ignored_changes: Vec<String>,
     /// What `depends_on` names in the resource's own module: `aws_eks_node_group.web`, `module.eks`.
     pub dependencies: Vec<String>,
+    pub has_provisioner: bool,
     /// The body, which is named after the resource's type and leaves out `count`, `lifecycle` and
     /// the like.
     pub body: Block,

@@ -2,14 +2,14 @@
 
 use poolkeeper_model::eks::Access;
 
+use super::context::Context;
 use super::documents::mentions;
 use super::schema::{ACCESS_ENTRY, CLUSTER, NODE_GROUP, ROLE};
-use super::surroundings::Surroundings;
 use crate::resources::{Item, Resource};
 
-pub(super) fn read(role: &Resource, around: &Surroundings) -> Access {
-    let Some(cluster) = around.cluster else { return Access::Unknown };
-    let account = around.account;
+pub(super) fn read(role: &Resource, context: &Context) -> Access {
+    let Some(cluster) = context.cluster else { return Access::Unknown };
+    let account = context.account;
     let (groups, has_all_groups) = account.referring((NODE_GROUP, "node_role_arn", ROLE), role);
     let (entries, has_all_entries) = account.referring((ACCESS_ENTRY, "principal_arn", ROLE), role);
     let is_for_nodes =
@@ -18,7 +18,7 @@ pub(super) fn read(role: &Resource, around: &Surroundings) -> Access {
         return Access::Granted;
     }
     let is_api_only = cluster.at("access_config.authentication_mode").is("API") == Some(true);
-    if !is_api_only && may_be_mapped(role, around) {
+    if !is_api_only && may_be_mapped(role, context) {
         return Access::Unknown;
     }
     let is_standard = |entry: &&&Resource| {
@@ -37,7 +37,7 @@ pub(super) fn read(role: &Resource, around: &Surroundings) -> Access {
     let is_open = !has_all_groups
         || !entries.is_empty()
         || !has_all_entries && account.all(ACCESS_ENTRY).any(may_be_its_own);
-    if is_open || account.may_hide(&["karpenter", "node-group", "access_entr"]) {
+    if is_open || account.may_hide_in_cluster(&["karpenter", "node-group", "access_entr"]) {
         Access::Unknown
     } else {
         Access::Missing
@@ -45,15 +45,15 @@ pub(super) fn read(role: &Resource, around: &Surroundings) -> Access {
 }
 
 /// Whether the `aws-auth` ConfigMap may name the role.
-fn may_be_mapped(role: &Resource, around: &Surroundings) -> bool {
-    let maps = around.near.iter().filter(|map| {
+fn may_be_mapped(role: &Resource, context: &Context) -> bool {
+    let maps = context.near.iter().filter(|map| {
         map.kind.is_empty() || map.kind == "ConfigMap" && map.name() == Some("aws-auth")
     });
     let may_name_it = |roles: &Item| {
         let is_plain = roles.known().is_some_and(|text| !text.contains("${"));
         !is_plain || role.at("name").known().is_none_or(|name| mentions(roles, &[name]))
     };
-    around.account.may_hide(&["auth"])
-        || around.runs_commands()
+    context.account.may_hide_in_cluster(&["auth"])
+        || context.account.runs_commands
         || maps.into_iter().any(|map| map.at("data.mapRoles").item().is_none_or(may_name_it))
 }

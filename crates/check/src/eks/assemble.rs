@@ -9,13 +9,13 @@ use poolkeeper_model::pools::Cluster;
 use poolkeeper_source::Span;
 
 use super::account::Account;
+use super::context::Context;
 use super::helm::Release;
 use super::karpenter::{self, Class};
 use super::manifests::Manifest;
 use super::pool::Draft;
 use super::schema::{AUTOSCALING_GROUP, CLUSTER, HELM_RELEASE, NODE_GROUP};
-use super::store::{Found, store};
-use super::surroundings::Surroundings;
+use super::store::{Found, explain_unjudged, store};
 use super::{applied_files, cluster, eksctl, groups};
 use crate::nearness::FolderIndex;
 use crate::objects::Object;
@@ -123,6 +123,7 @@ pub(super) fn read(
                 .map(|class| class.span),
         );
     }
+    explain_unjudged(&accounts, &manifests, reading);
     store(found, &judged, reading)
 }
 
@@ -157,7 +158,7 @@ impl<'a> Input<'a> {
         sites: &[(PathBuf, Site<'a>)],
         judged: &mut HashSet<Span>,
     ) -> HashMap<Option<usize>, Found> {
-        let mut around = Vec::from_iter(sites.iter().map(|(_, site)| self.surroundings(*site)));
+        let mut contexts = Vec::from_iter(sites.iter().map(|(_, site)| self.context(*site)));
         let folders = FolderIndex::new(sites.iter().map(|(folder, _)| folder.as_path()));
         let mut of_account = HashMap::<_, Vec<_>>::new();
         for (at, (_, site)) in sites.iter().enumerate() {
@@ -172,13 +173,13 @@ impl<'a> Input<'a> {
         for (index, releases) in self.releases.iter().enumerate() {
             near(Some(index), &self.graphs[index].folder)
                 .iter()
-                .for_each(|&at| around[at].near_releases.extend(releases));
+                .for_each(|&at| contexts[at].near_releases.extend(releases));
         }
         let mut lone = Vec::new();
         for manifest in manifests {
             let candidates = near(manifest.account, &manifest.folder);
             let is_pool = karpenter::manager_of(manifest).is_some();
-            candidates.iter().for_each(|&at| around[at].near.push(manifest));
+            candidates.iter().for_each(|&at| contexts[at].near.push(manifest));
             // References mean something only in the account that they were made in.
             let can_own = |site: Site| match site {
                 Site::Terraform(own, _) => manifest.account.is_none_or(|account| account == own),
@@ -186,26 +187,26 @@ impl<'a> Input<'a> {
                 Site::Other => false,
             };
             match candidates[..] {
-                [only] if can_own(sites[only].1) => around[only].own.push(manifest),
+                [only] if can_own(sites[only].1) => contexts[only].own.push(manifest),
                 _ if is_pool => lone.push(manifest),
                 _ => {}
             }
         }
 
         let mut found = HashMap::<_, Found>::new();
-        for ((_, site), around) in sites.iter().zip(&around) {
+        for ((_, site), context) in sites.iter().zip(&contexts) {
             let (root, (mut cluster, mut drafts)) = match *site {
                 Site::Terraform(index, resource) => {
-                    (self.graphs[index].root, terraform_cluster(resource, around))
+                    (self.graphs[index].root, terraform_cluster(resource, context))
                 }
-                Site::Eksctl(config) => (None, eksctl::read(config, around)),
+                Site::Eksctl(config) => (None, eksctl::read(config, context)),
                 Site::Other => continue,
             };
             let node_pools =
-                Vec::from_iter(around.own.iter().filter_map(|own| self.node_pool(own, around)));
-            let may_have_karpenter = around.may_install(&["karpenter"])
-                || around.account.graph.resources.iter().any(|own| own.name.contains("karpenter"));
-            cluster.has_unseen_pools |= around
+                Vec::from_iter(context.own.iter().filter_map(|own| self.node_pool(own, context)));
+            let may_have_karpenter = context.may_install(&["karpenter"])
+                || context.account.graph.resources.iter().any(|own| own.name.contains("karpenter"));
+            cluster.has_unseen_pools |= context
                 .near
                 .iter()
                 .filter(|own| own.kind == "NodePool" || own.kind.is_empty())
@@ -222,18 +223,14 @@ impl<'a> Input<'a> {
         found
     }
 
-    fn surroundings(&self, site: Site<'a>) -> Surroundings<'a> {
+    fn context(&self, site: Site<'a>) -> Context<'a> {
         let Site::Terraform(index, cluster) = site else {
-            return Surroundings::without_cluster(self.no_account);
+            return Context::without_cluster(self.no_account);
         };
         let account = &self.accounts[index];
         let own_releases =
             if account.all(CLUSTER).nth(1).is_none() { &self.releases[index][..] } else { &[] };
-        Surroundings {
-            cluster: Some(cluster),
-            own_releases,
-            ..Surroundings::without_cluster(account)
-        }
+        Context { cluster: Some(cluster), own_releases, ..Context::without_cluster(account) }
     }
 
     fn add_lone_pools(
@@ -248,11 +245,11 @@ impl<'a> Input<'a> {
             found.lone_pools.push(draft.finish(&Setting::Unknown(None), &mut found.kubelets));
         };
         for (index, account) in self.accounts.iter().enumerate() {
-            let around = Surroundings::without_cluster(account);
-            let managed = account
-                .all(NODE_GROUP)
-                .filter(|group| account.find(CLUSTER, group.at("cluster_name")).is_none());
-            managed.for_each(|group| add(Some(index), groups::managed(group, &around)));
+            let context = Context::without_cluster(account);
+            let managed = account.all(NODE_GROUP).filter(|group| {
+                account.find_from(group, CLUSTER, group.at("cluster_name")).is_none()
+            });
+            managed.for_each(|group| add(Some(index), groups::managed(group, &context)));
             for group in account
                 .all(AUTOSCALING_GROUP)
                 .filter(|group| groups::cluster_of(group, account).is_none())
@@ -263,30 +260,31 @@ impl<'a> Input<'a> {
                         || draft.details.user_data.has_node_config
                         || draft.details.user_data.bootstrap_script.is_some()
                 };
-                groups::self_managed(group, &around)
+                groups::self_managed(group, &context)
                     .filter(is_for_eks)
                     .into_iter()
                     .for_each(|draft| add(Some(index), draft));
             }
         }
         for manifest in manifests {
-            let around = Surroundings::without_cluster(
+            let context = Context::without_cluster(
                 manifest.account.map_or(self.no_account, |index| &self.accounts[index]),
             );
-            self.node_pool(manifest, &around)
+            self.node_pool(manifest, &context)
                 .into_iter()
                 .for_each(|draft| add(manifest.account, draft));
         }
     }
 
-    fn node_pool(&self, manifest: &Manifest, around: &Surroundings<'a>) -> Option<Draft<'a>> {
+    fn node_pool(&self, manifest: &Manifest, context: &Context<'a>) -> Option<Draft<'a>> {
         let manager = karpenter::manager_of(manifest)?;
-        Some(karpenter::read(manifest, manager, self.class_of(manifest, manager, around), around))
+        Some(karpenter::read(manifest, manager, self.class_of(manifest, manager, context), context))
     }
 
-    fn class_of(&self, pool: &Manifest, manager: Manager, around: &Surroundings<'a>) -> Class<'a> {
+    fn class_of(&self, pool: &Manifest, manager: Manager, context: &Context<'a>) -> Class<'a> {
         let reference = pool.at("spec.template.spec.nodeClassRef");
-        let of_kind = reference.at("kind").known().and_then(|kind| self.classes.get(kind));
+        let kind = if manager == Manager::AutoMode { "NodeClass" } else { "EC2NodeClass" };
+        let of_kind = self.classes.get(kind);
         let Some((classes, name)) = of_kind.zip(reference.at("name").known()) else {
             return Class::Unknown;
         };
@@ -296,9 +294,6 @@ impl<'a> Input<'a> {
                 || manager == Manager::AutoMode && name == "default";
             return if may_exist { Class::Unknown } else { Class::Missing };
         };
-        let is_usable = |class: &&Manifest| {
-            class.account.is_none_or(|index| std::ptr::eq(&self.accounts[index], around.account))
-        };
         let closest = Vec::from_iter(
             named.folders.nearest(&pool.folder).indexes.iter().map(|&at| named.classes[at]),
         );
@@ -306,35 +301,37 @@ impl<'a> Input<'a> {
             closest.iter().copied().filter(|class| class.span.file == pool.span.file),
         );
         let is_for_this_cluster = |class: &&Manifest| {
-            around.own.is_empty() || around.near.iter().any(|near| std::ptr::eq(*near, *class))
+            context.own.is_empty() || context.near.iter().any(|near| std::ptr::eq(*near, *class))
         };
-        match if in_same_file.is_empty() { &closest[..] } else { &in_same_file[..] } {
-            [only] => Some(*only)
-                .filter(is_usable)
-                .filter(is_for_this_cluster)
-                .map_or(Class::Unknown, Class::Found),
-            _ => Class::Unknown,
+        let candidates = if in_same_file.is_empty() { closest } else { in_same_file };
+        let account_of = |class: &Manifest| class.account.map(|index| &self.accounts[index]);
+        let is_here = |class: &&Manifest| {
+            account_of(class).is_none_or(|account| std::ptr::eq(account, context.account))
+        };
+        // A module that several root modules call gives one declaration many times.
+        let own = candidates.iter().copied().find(is_here).or(candidates.first().copied());
+        let Some(class) = own.filter(|own| candidates.iter().all(|other| other.span == own.span))
+        else {
+            return Class::Unknown;
+        };
+        let copies = candidates.iter().filter(|other| other.account == class.account).count();
+        match account_of(class) {
+            _ if copies > 1 || !is_for_this_cluster(&class) => Class::Unknown,
+            Some(account) if !is_here(&class) => Class::InAccount(class, account),
+            _ => Class::Found(class),
         }
     }
 }
 
-fn terraform_cluster<'a>(
-    resource: &Resource,
-    around: &Surroundings<'a>,
-) -> (Cluster, Vec<Draft<'a>>) {
-    let (account, cluster) = (around.account, cluster::read(resource, around));
+fn terraform_cluster<'a>(resource: &Resource, context: &Context<'a>) -> (Cluster, Vec<Draft<'a>>) {
+    let (account, cluster) = (context.account, cluster::read(resource, context));
     let mut drafts = Vec::from_iter(
-        around.parts(NODE_GROUP).0.into_iter().map(|group| groups::managed(group, around)),
+        context.parts(NODE_GROUP).0.into_iter().map(|group| groups::managed(group, context)),
     );
     let own = account.all(AUTOSCALING_GROUP).filter(|group| {
         groups::cluster_of(group, account).is_some_and(|own| own.id == resource.id)
     });
-    drafts.extend(own.filter_map(|group| groups::self_managed(group, around)));
-    let built_in = resource
-        .at("compute_config.node_pools")
-        .each()
-        .iter()
-        .filter(|_| resource.at("compute_config.enabled").is_on() == Some(true));
-    drafts.extend(built_in.filter_map(|name| cluster::built_in_pool(name, &cluster.name)));
+    drafts.extend(own.filter_map(|group| groups::self_managed(group, context)));
+    drafts.extend(cluster::built_in_pools(resource, &cluster.name, account));
     (cluster, drafts)
 }

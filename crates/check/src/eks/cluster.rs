@@ -4,19 +4,20 @@ use std::collections::HashMap;
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
-use poolkeeper_model::eks::{self, Exit, Manager};
+use poolkeeper_model::eks::{self, Manager};
 use poolkeeper_model::k8s::Taint;
 use poolkeeper_model::pools::{
-    AddressDemand, AddressRange, AddressSpace, Block, Cluster, ClusterDetails, InputKind, Purpose,
+    AddressDemand, AddressRange, AddressSpace, Block, Cluster, ClusterDetails, InputKind, Pool,
+    PoolDetails, Purpose, Scale,
 };
 use poolkeeper_model::{Given, Setting};
 use poolkeeper_source::Span;
 
 use super::account::{Account, shown_name};
+use super::context::Context;
 use super::pool::{self, Draft};
 use super::profile::{EKS, PROFILE};
 use super::schema::{FARGATE_PROFILE, NODE_GROUP, VPC};
-use super::surroundings::Surroundings;
 use super::{addons, pod_identity, programs, subnets};
 use crate::reader::KubeletTexts;
 use crate::resources::{Item, Resource};
@@ -43,19 +44,19 @@ pub(super) fn new(name: String, span: Span, details: eks::Cluster) -> Cluster {
 }
 
 /// The cluster without its pools.
-pub(super) fn read(resource: &Resource, around: &Surroundings) -> Cluster {
-    let (account, mut details) = (around.account, eks::Cluster::default());
-    addons::read_cni(resource, &mut details, around);
-    let bound_accounts = pod_identity::read(resource, &mut details, around);
+pub(super) fn read(resource: &Resource, context: &Context) -> Cluster {
+    let (account, mut details) = (context.account, eks::Cluster::default());
+    addons::read_cni(resource, &mut details, context);
+    let bound_accounts = pod_identity::read(resource, &mut details, context);
     let (subnets, _) = subnets::resolve(resource.at("vpc_config.subnet_ids"), account);
-    details.closed_endpoint = closed_endpoint(resource, &subnets, account);
-    details.metadata_users = programs::metadata_users(around);
-    details.system_pods = programs::system_pods(resource, around);
-    details.webhooks = programs::webhooks(around);
-    let (fargate, has_all_profiles) = around.parts(FARGATE_PROFILE);
+    details.closed_endpoint = closed_endpoint(resource, account);
+    details.metadata_users = programs::metadata_users(context);
+    details.system_pods = programs::system_pods(resource, context);
+    details.webhooks = programs::webhooks(context);
+    let (fargate, has_all_profiles) = context.parts(FARGATE_PROFILE);
     details.has_unseen_groups = !fargate.is_empty()
         || !has_all_profiles
-        || !around.parts(NODE_GROUP).1
+        || !context.parts(NODE_GROUP).1
         || !resource.at("remote_network_config").is_absent()
         || addons::is_auto_mode(resource).is_none()
         || resource.at("compute_config.node_pools").all().is_none()
@@ -80,7 +81,8 @@ pub(super) fn service_range(cidr: Given<Ipv4Net>, neighbours: Vec<Given<Ipv4Net>
 }
 
 fn vpc_ranges(subnets: &[&Resource], account: &Account) -> Vec<Given<Ipv4Net>> {
-    let Some(vpc) = subnets.first().and_then(|subnet| account.find(VPC, subnet.at("vpc_id")))
+    let Some(vpc) =
+        subnets.first().and_then(|subnet| account.find_from(subnet, VPC, subnet.at("vpc_id")))
     else {
         return Vec::new();
     };
@@ -90,7 +92,7 @@ fn vpc_ranges(subnets: &[&Resource], account: &Account) -> Vec<Given<Ipv4Net>> {
 }
 
 /// The list of allowed addresses, if nodes have to use the public endpoint and are not in it.
-fn closed_endpoint(cluster: &Resource, subnets: &[&Resource], account: &Account) -> Option<Span> {
+fn closed_endpoint(cluster: &Resource, account: &Account) -> Option<Span> {
     let list = cluster.at("vpc_config.public_access_cidrs");
     let allowed = list.list(|cidr| cidr.known()?.parse::<Ipv4Net>().ok());
     let allowed =
@@ -104,17 +106,29 @@ fn closed_endpoint(cluster: &Resource, subnets: &[&Resource], account: &Account)
             address.is_none_or(|ip| !allowed.value.iter().any(|net| net.contains(&ip)))
         })
     };
-    let leaves_here = |subnet: &&Resource| {
-        matches!(subnets::read(subnet, account).exit, Some(Exit::Nat | Exit::InternetGateway))
-    };
     let is_closed = !cluster.at("vpc_config.endpoint_private_access").is_on()?
-        && !subnets.is_empty()
-        && subnets.iter().all(leaves_here)
         && account.all("aws_nat_gateway").all(is_outside);
     is_closed.then_some(allowed.span)
 }
 
-/// The pools that Auto Mode makes by itself.
+/// Auto Mode's own pools, which launch machines in the cluster's subnets.
+pub(super) fn built_in_pools<'a>(
+    resource: &Resource,
+    name: &str,
+    account: &Account<'a>,
+) -> Vec<Draft<'a>> {
+    let names = resource.at("compute_config.node_pools").each().iter();
+    let drafts = names
+        .filter(|_| addons::is_auto_mode(resource) == Some(true))
+        .filter_map(|own| built_in_pool(own, name));
+    let with_subnets = |mut draft: Draft<'a>| {
+        draft.set_subnets(resource.at("vpc_config.subnet_ids"), account);
+        draft
+    };
+    drafts.map(with_subnets).collect()
+}
+
+/// A pool that Auto Mode makes by itself.
 pub(super) fn built_in_pool<'a>(name: &Item, cluster: &str) -> Option<Draft<'a>> {
     let short_name = name.known()?;
     let mut draft = Draft::new(
@@ -143,8 +157,16 @@ pub(super) fn add_pools(
     drafts: Vec<Draft>,
     kubelets: &mut Vec<KubeletTexts>,
 ) {
+    let ClusterDetails::Eks(details) = &mut cluster.details else { return };
+    // Only Cilium lifts this taint, so it is installed in a way that the input does not show.
+    let mut taints = drafts.iter().filter_map(|draft| draft.taints.value()).flatten();
+    if taints.any(|taint| taint.key.starts_with("node.cilium.io/")) {
+        (details.cni, details.has_plain_addresses, details.cni_has_role) = Default::default();
+    }
+    let has_prefixes = details.has_plain_addresses == Some(false);
     let mut spaces = HashMap::new();
-    for draft in drafts {
+    for mut draft in drafts {
+        draft.has_prefixes = has_prefixes;
         let mut subnets = draft.subnets.clone();
         subnets.sort_by_key(|subnet| subnet.id);
         subnets.dedup_by_key(|subnet| subnet.id);
@@ -167,5 +189,31 @@ pub(super) fn add_pools(
         }
         cluster.has_unseen_pools |= !pool.is_certain;
         cluster.pools.push(pool);
+    }
+    add_room(cluster);
+}
+
+/// Pods take their addresses from the node's subnet, so a node is counted with all its pods.
+fn add_room(cluster: &mut Cluster) {
+    // Two of a node's pods are on the host's network, and the node has an address of its own.
+    let addresses =
+        |pool: &Pool| pool.max_pods.value().map_or(1, |pods| pods.saturating_sub(1).max(1));
+    let mut spare = HashMap::new();
+    for budget in cluster.address_budgets() {
+        let pods = budget
+            .pools
+            .iter()
+            .map(|pool| pool.nodes_at(Scale::Min).saturating_mul(addresses(pool) - 1));
+        let left = pods.fold(budget.spare(Scale::Min), i64::saturating_sub).max(0);
+        spare.extend(
+            budget.pools.iter().flat_map(|pool| &pool.addresses).map(|own| (own.space, left)),
+        );
+    }
+    for pool in &mut cluster.pools {
+        let left = pool.addresses.first().and_then(|own| spare.get(&own.space));
+        let room = left.map(|left| left / addresses(pool));
+        if let PoolDetails::Eks(details) = &mut pool.details {
+            details.room = room;
+        }
     }
 }

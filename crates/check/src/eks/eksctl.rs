@@ -1,6 +1,7 @@
 //! eksctl's ClusterConfig.
 
 use ipnet::Ipv4Net;
+use poolkeeper_kubelet::Document;
 use poolkeeper_model::eks::{
     self, Cni, Exit, Family, IdentityGap, Image, InstanceType, Manager, Role, Subnet,
 };
@@ -8,12 +9,13 @@ use poolkeeper_model::k8s::Taint;
 use poolkeeper_model::pools::{BoundAccount, Cluster};
 use poolkeeper_model::{Given, Setting};
 
+use super::context::Context;
 use super::manifests::Manifest;
 use super::policy::any;
 use super::pool::{self, Draft};
-use super::surroundings::Surroundings;
 use super::user_data::Content;
-use super::{addons, cluster, roles};
+use super::{addons, cluster, kubelet_settings, programs, refused, roles};
+use crate::objects::Fields;
 use crate::resources::{Field, Item};
 
 const EKSCTL: &str = "eksctl";
@@ -22,12 +24,12 @@ pub(super) fn is_config(manifest: &Manifest) -> bool {
     manifest.is("eksctl.io", "ClusterConfig")
 }
 
-pub(super) fn read<'a>(config: &Manifest, around: &Surroundings) -> (Cluster, Vec<Draft<'a>>) {
+pub(super) fn read<'a>(config: &Manifest, context: &Context) -> (Cluster, Vec<Draft<'a>>) {
     let name = format!("cluster {}", config.name().unwrap_or("with an unknown name"));
     let mut details = eks::Cluster::default();
     let is_auto_mode = config.at("autoModeConfig.enabled").is_on() != Some(false);
-    if !is_auto_mode && !around.may_install(addons::PLUGINS) {
-        read_cni(config, &mut details, around);
+    if !is_auto_mode && !context.may_install(addons::PLUGINS) {
+        read_cni(config, &mut details, context);
     }
     let (vpc, associations) = (config.at("vpc"), config.at("iam.podIdentityAssociations").each());
     let allowed = vpc.at("publicAccessCIDRs").list(|cidr| cidr.known()?.parse::<Ipv4Net>().ok());
@@ -40,11 +42,19 @@ pub(super) fn read<'a>(config: &Manifest, around: &Surroundings) -> (Cluster, Ve
         .map(|allowed| allowed.span);
     if is_auto_mode || addon(config, "eks-pod-identity-agent").is_some() {
         details.working_identities.extend(associations.iter().map(|association| association.span));
-    } else if !around.may_install(&["pod-identity-agent"]) {
+    } else if !context.may_install(&["pod-identity-agent"]) {
         details
             .identity_gaps
             .extend(associations.iter().map(|association| IdentityGap::NoAgent(association.span)));
     }
+    if config.at("iam.withOIDC").is_on() == Some(false) {
+        let accounts = config.at("iam.serviceAccounts").each().iter();
+        details.identity_gaps.extend(accounts.map(|account| IdentityGap::NoProvider(account.span)));
+    }
+    if !is_auto_mode {
+        read_programs(config, &mut details, context);
+    }
+    details.refused_settings = refused::of_eksctl_config(config);
     details.has_unseen_groups =
         ["fargateProfiles", "remoteNetworkConfig"].iter().any(|key| !config.at(key).is_absent())
             || ["managedNodeGroups", "nodeGroups"].iter().any(|key| config.at(key).all().is_none());
@@ -89,7 +99,7 @@ pub(super) fn read<'a>(config: &Manifest, around: &Surroundings) -> (Cluster, Ve
         [("managedNodeGroups", Manager::Managed), ("nodeGroups", Manager::SelfManaged)]
     {
         drafts.extend(
-            config.at(key).each().iter().filter_map(|own| group(own, manager, config, around)),
+            config.at(key).each().iter().filter_map(|own| group(own, manager, config, context)),
         );
     }
     let built_in = config.at("autoModeConfig.nodePools");
@@ -108,7 +118,7 @@ fn addon<'c>(config: &'c Manifest, name: &str) -> Option<&'c Item> {
     config.at("addons").each().iter().find(|addon| addon.at("name").is(name) != Some(false))
 }
 
-fn read_cni(config: &Manifest, details: &mut eks::Cluster, around: &Surroundings) {
+fn read_cni(config: &Manifest, details: &mut eks::Cluster, context: &Context) {
     let addon = addon(config, "vpc-cni");
     if let Some(switch) = config
         .at("addonsConfig.disableDefaultAddons")
@@ -121,21 +131,37 @@ fn read_cni(config: &Manifest, details: &mut eks::Cluster, around: &Surroundings
     }
     details.cni = Cni::Vpc;
     let values = addon.map_or(Field::Absent, |addon| addon.at("configurationValues"));
-    let is_ipv4 = config.at("kubernetesNetworkConfig.ipFamily").is("IPv6") == Some(false);
-    details.has_plain_addresses = (is_ipv4
-        && !addons::may_configure(values, "ENABLE_PREFIX_DELEGATION", around))
-    .then_some(true);
-    // eksctl has many ways to give the add-on a role, and all of them need one of these.
-    let may_have_role = config.at("iam.withOIDC").is_on() != Some(false)
-        || self::addon(config, "eks-pod-identity-agent").is_some();
-    details.cni_has_role = (!may_have_role).then_some(false);
+    let is_ipv4 = config.at("kubernetesNetworkConfig.ipFamily").is("IPv6").map(|is_ipv6| !is_ipv6);
+    details.has_plain_addresses = addons::has_plain_addresses(is_ipv4, values, context);
+    details.cni_has_role = (!may_give_roles(config)).then_some(false);
+}
+
+/// eksctl has many ways to give an add-on a role, and all of them need one of these.
+fn may_give_roles(config: &Manifest) -> bool {
+    config.at("iam.withOIDC").is_on() != Some(false)
+        || addon(config, "eks-pod-identity-agent").is_some()
+}
+
+fn read_programs(config: &Manifest, details: &mut eks::Cluster, context: &Context) {
+    // A file without add-ons may only add a group to a cluster that has others.
+    let has_defaults = config.at("addonsConfig.disableDefaultAddons").is_on() == Some(false)
+        && !config.at("addons").is_absent();
+    details.system_pods.extend(match addon(config, "coredns") {
+        Some(addon) => programs::dns(addon.span, addon.at("configurationValues"), context),
+        None => programs::dns(config.span, Field::Absent, context).filter(|_| has_defaults),
+    });
+    details.metadata_users = programs::metadata_users(context);
+    let is_driver = |own: &&Item| own.at("name").known() == Some(programs::EBS_DRIVER);
+    let driver =
+        config.at("addons").each().iter().find(is_driver).filter(|_| !may_give_roles(config));
+    details.metadata_users.extend(driver.map(|driver| programs::ebs_driver(driver.span)));
 }
 
 fn group<'a>(
     group: &Item,
     manager: Manager,
     config: &Manifest,
-    around: &Surroundings,
+    context: &Context,
 ) -> Option<Draft<'a>> {
     let name = group.at("name").item()?;
     let mut draft = Draft::new(
@@ -145,17 +171,16 @@ fn group<'a>(
     );
     draft.short_name = name.known().map(str::to_owned);
     let desired = group.at("desiredCapacity");
-    let bound = |own: &str, other: &str| {
-        let default = desired
-            .known()
-            .and_then(|size| size.parse().ok())
-            .or(group.at(other).is_absent().then_some(2));
-        group
-            .at(own)
-            .parsed()
-            .or(default.map_or(Setting::Unknown(None), |size| Setting::Default(size, EKSCTL)))
+    let default = |size: Option<i64>| {
+        size.map_or(Setting::Unknown(None), |size| Setting::Default(size, EKSCTL))
     };
-    (draft.min, draft.max) = (bound("minSize", "maxSize"), bound("maxSize", "minSize"));
+    let desired_or =
+        |other| if desired.is_absent() { other } else { desired.parsed().value().copied() };
+    draft.min = group.at("minSize").parsed().or(default(desired_or(Some(2))));
+    // A managed group's maximum is never zero.
+    let max = desired_or(draft.min.value().copied())
+        .map(|max| max.max(i64::from(manager == Manager::Managed)));
+    draft.max = group.at("maxSize").parsed().or(default(max));
     draft.labels = group.at("labels").entries();
     draft.taints = taints(group.at("taints"));
     draft.max_pods = group.at("maxPodsPerNode").nonzero();
@@ -163,6 +188,8 @@ fn group<'a>(
     let has_template = !group.at("launchTemplate").is_absent();
     let details = &mut draft.details;
     details.desired_size = desired.placed();
+    let zones = if has_own_vpc(config) { config.at("availabilityZones") } else { Field::Absent };
+    details.refused_settings = refused::of_eksctl_group(group, manager == Manager::Managed, zones);
     let types = group
         .at("instanceTypes")
         .or(group.at("instancesDistribution.instanceTypes"))
@@ -179,41 +206,80 @@ fn group<'a>(
             .or_default("on-demand".into(), EKSCTL),
         false => Setting::Unknown(None),
     };
-    let has_own_image =
-        has_template || group.at("ami").known().is_some_and(|ami| ami.starts_with("ami-"));
-    let family = group.at("amiFamily").read(|family| Some(vec![Image::named(family.known()?)]));
-    details.images = if has_own_image {
-        Setting::Unknown(None)
-    } else {
-        family.or_default(vec![Image::named("AmazonLinux2023")], EKSCTL)
+    let own_image = group.at("ami").known().filter(|ami| ami.starts_with("ami-"));
+    details.images = match has_template {
+        true => Setting::Unknown(None),
+        false => images(group, own_image, details.machines.value()),
     };
-    if has_own_image {
+    if has_template || own_image.is_some() {
         draft.version = Setting::Unknown(None);
     }
+    details.is_bootstrapped = Some(true).filter(|_| !has_template && own_image.is_none());
     details.hop_limit = group
         .at("disablePodIMDS")
         .parsed()
         .and_then(|is_off: bool| Some(if is_off { 1 } else { 2 }))
         .or_default(2, EKSCTL);
     details.role_name = group.at("iam.instanceRoleARN").string();
-    details.role = role(group, manager, &draft.name, around);
+    details.role = role(group, manager, &draft.name, context);
     if let Some(subnet) = subnet(group, config) {
         (details.subnets_span, details.subnets) = (Some(name.span), vec![subnet]);
     }
     details.user_data.may_set_proxy = has_template || !group.at("preBootstrapCommands").is_absent();
-    if let Some(command) = group.at("overrideBootstrapCommand").item() {
-        let content = Content::of_text(command);
-        // The command replaces eksctl's own, and the default family depends on eksctl's version.
-        if details.images.given().is_some()
-            && details.image().is_some_and(|image| image.family == Some(Family::Al2023))
-        {
-            details.user_data.bootstrap_script = content.facts(around.account).bootstrap_script;
-            details.is_bootstrapped = Some(false);
-        }
-        draft.has_other_labels = true;
-    }
-    draft.has_other_labels |= has_template || !group.at("bottlerocket").is_absent();
+    draft.has_other_labels = has_template || !group.at("bottlerocket").is_absent();
+    read_bootstrap(group, config, &mut draft, context);
     Some(draft)
+}
+
+/// eksctl takes the image for the architecture of the first type with GPUs, or else of the first type.
+fn images(
+    group: &Item,
+    own_image: Option<&str>,
+    machines: Option<&Vec<InstanceType>>,
+) -> Setting<Vec<Image>> {
+    let family = group.at("amiFamily").string();
+    if let Some(id) = own_image {
+        let image =
+            |family: String| Image { family: Image::named(&family).family, ..Image::named(id) };
+        return family.and_then(|family| Some(vec![image(family)])).or(Setting::Unknown(None));
+    }
+    let chosen = machines
+        .filter(|_| group.at("ami").is_absent())
+        .and_then(|all| all.iter().find(|own| own.has_nvidia_gpus() == Some(true)).or(all.first()));
+    let architecture = chosen.and_then(InstanceType::architecture);
+    family
+        .or_default("AmazonLinux2023".to_owned(), EKSCTL)
+        .and_then(|family| Some(vec![Image { architecture, ..Image::named(&family) }]))
+}
+
+/// Reads the command that replaces eksctl's own, and the kubelet's settings.
+fn read_bootstrap(group: &Item, config: &Manifest, draft: &mut Draft, context: &Context) {
+    let in_settings = group
+        .at("kubeletExtraConfig.maxPods")
+        .or(group.at("bottlerocket.settings.kubernetes.max-pods"));
+    draft.max_pods = draft.max_pods.clone().or(in_settings.nonzero());
+    if let Some(command) = group.at("overrideBootstrapCommand").item() {
+        let (content, details) = (Content::of_text(command), &mut draft.details);
+        // An older eksctl has Amazon Linux 2 as its default, but not for the versions that lack it.
+        let version = pool::version(config.at("metadata.version"));
+        let is_certain = details.images.given().is_some()
+            || version
+                .value()
+                .is_some_and(|version| Some(version.minor) >= Family::Al2.removed_in());
+        if is_certain && details.image().is_some_and(|image| image.family == Some(Family::Al2023)) {
+            details.user_data.bootstrap_script = content.facts(context.account).bootstrap_script;
+            details.is_bootstrapped = Some(details.user_data.bootstrap_script.is_none());
+        }
+        draft.max_pods = content.max_pods().map_or(draft.max_pods.clone(), Setting::Given);
+        draft.has_other_labels |= content.may_set_labels();
+        draft.kubelet = content.kubelet_texts(&draft.name);
+    }
+    let groups = config.written.iter().flat_map(|root| root.list("nodeGroups"));
+    let mut written = groups.filter_map(|own| own.entry("kubeletExtraConfig"));
+    let span = group.at("kubeletExtraConfig").item().map(|settings| settings.span);
+    if let Some(settings) = span.and_then(|span| written.find(|own| own.span() == span)) {
+        kubelet_settings::add(draft, settings.span(), Document::fragment(&settings.node));
+    }
 }
 
 /// Taints are a list, or a map from each key to `value:Effect`.
@@ -227,7 +293,7 @@ fn taints(field: Field) -> Setting<Vec<Taint>> {
 }
 
 /// `attachPolicyARNs` replaces the default policies, except that self-managed nodes keep ECR.
-fn role(group: &Item, manager: Manager, name: &str, around: &Surroundings) -> Option<Role> {
+fn role(group: &Item, manager: Manager, name: &str, context: &Context) -> Option<Role> {
     let iam = group.at("iam");
     if ["instanceRoleARN", "instanceProfileARN", "attachPolicy"]
         .iter()
@@ -240,13 +306,14 @@ fn role(group: &Item, manager: Manager, name: &str, around: &Surroundings) -> Op
         if arns.is_absent() {
             Some(true)
         } else {
-            any(arns.all()?.iter().map(|arn| roles::serves(arn, need, around.account)))
+            any(arns.all()?.iter().map(|arn| roles::serves(arn, need, context.account)))
         }
     };
     let keeps_ecr = manager == Manager::SelfManaged
         || iam.at("withAddonPolicies.imageBuilder").is_on() != Some(false);
     Some(Role {
         name: format!("the role of {name}"),
+        trust_without_ec2: None,
         span: arns.item().map_or(group.span, |arns| arns.span),
         is_worker: has(&roles::WORKER),
         reads_ecr: if keeps_ecr { Some(true) } else { has(&roles::ECR) },

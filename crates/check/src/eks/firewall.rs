@@ -7,7 +7,7 @@ use poolkeeper_source::Span;
 
 use super::account::{Account, Target, elements};
 use super::schema::{CLUSTER, SECURITY_GROUP};
-use crate::resources::{Item, Resource};
+use crate::resources::{Field, Item, Resource};
 
 const RULE_TYPES: [&str; 3] = [
     "aws_security_group_rule",
@@ -34,8 +34,8 @@ pub(super) fn read<'g>(
         return None;
     }
     let own = rules(groups, account)?;
-    let of_cluster = cluster.and_then(|cluster| cluster.at("vpc_config.security_group_ids").all());
-    let cluster_groups = of_cluster.and_then(|listed| resolve(listed, account));
+    let cluster_groups =
+        cluster.and_then(|cluster| resolve(cluster.at("vpc_config.security_group_ids"), account));
     let is_kept_from_api = || {
         let admitting = rules(cluster_groups.as_ref()?, account)?;
         let separate = RULE_TYPES.iter().flat_map(|kind| account.all(kind));
@@ -65,15 +65,14 @@ pub(super) fn read<'g>(
 }
 
 /// `None` unless every group of a list is declared in the input.
-pub(super) fn resolve<'g>(listed: &[Item], account: &Account<'g>) -> Option<Vec<&'g Resource>> {
-    let declared = |item| {
-        if let Target::Found(group) = account.target(SECURITY_GROUP, item) {
-            Some(group)
-        } else {
-            None
-        }
-    };
-    listed.iter().map(declared).collect()
+pub(super) fn resolve<'g>(list: Field, account: &Account<'g>) -> Option<Vec<&'g Resource>> {
+    // A plan shows a list with any new group in it as one unknown value, with what it refers to.
+    if let Some(unknown) = list.item().filter(|list| list.text().is_some()) {
+        let is_plain = unknown.references.iter().all(|own| own.starts_with("aws_security_group."));
+        let is_planned = is_plain && !unknown.references.is_empty() && !unknown.links.is_empty();
+        return is_planned.then(|| account.linked(unknown).collect());
+    }
+    list.all()?.iter().map(|id| account.find(SECURITY_GROUP, Field::Present(id))).collect()
 }
 
 fn rules<'g>(groups: &[&'g Resource], account: &Account<'g>) -> Option<Vec<Rule<'g>>> {

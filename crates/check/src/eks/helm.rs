@@ -6,12 +6,14 @@ use poolkeeper_source::Span;
 
 use super::account::Account;
 use super::documents;
+use super::profile::ROLE_ANNOTATION;
 use crate::resources::{Item, Resource};
 
 pub(super) struct Release {
     /// The chart's name without its repository, if it is known.
     pub chart: Option<String>,
     pub span: Span,
+    namespace: Option<String>,
     /// Each value that is no map, by its dotted path.
     values: BTreeMap<String, Item>,
     is_wholly_read: bool,
@@ -26,6 +28,7 @@ impl Release {
         let mut release = Release {
             chart,
             span: resource.body.span,
+            namespace: resource.at("namespace").known().map(str::to_owned),
             values: BTreeMap::new(),
             is_wholly_read: true,
         };
@@ -78,6 +81,19 @@ impl Release {
         } else {
             self.is_wholly_read.then_some(false)
         }
+    }
+
+    /// Each role's ARN that is given to a service account, with its `namespace:name` if that is known.
+    pub fn annotated_accounts(&self) -> impl Iterator<Item = (&Item, Option<String>)> {
+        let is_moved = !self.is_wholly_read
+            || self.values.keys().any(|path| path.to_lowercase().contains("namespace"));
+        self.values.iter().filter_map(move |(path, arn)| {
+            let account = path.strip_suffix(ROLE_ANNOTATION)?.strip_suffix(".annotations.")?;
+            let name = self.value(&format!("{account}.name")).and_then(Item::known);
+            let subject = self.namespace.as_ref().filter(|_| !is_moved).zip(name);
+            let subject = subject.map(|(namespace, name)| format!("{namespace}:{name}"));
+            account.ends_with("serviceAccount").then_some((arn, subject))
+        })
     }
 
     pub fn value(&self, path: &str) -> Option<&Item> {

@@ -3,7 +3,7 @@
 use poolkeeper_model::eks::{Architecture, Image};
 
 use super::account::{Account, elements};
-use crate::resources::{Item, Piece, Text, only};
+use crate::resources::{Item, Piece, Resource, Text, differ, only};
 
 /// `None` if the value may turn out to be no image at all.
 pub(super) fn of_id(id: &Item, account: &Account) -> Option<Image> {
@@ -12,9 +12,13 @@ pub(super) fn of_id(id: &Item, account: &Account) -> Option<Image> {
     {
         return Some(Image::named(&path));
     }
-    let source = account
-        .linked(id)
-        .find(|source| ["aws_ami", "aws_ssm_parameter"].contains(&source.kind.as_str()));
+    // In a plan, a value is linked to every source that its expression names.
+    let gives_it = |source: &&Resource| match source.kind.as_str() {
+        "aws_ami" => !differ(source.at("id").known(), id.known()),
+        "aws_ssm_parameter" => !differ(source.at("value").known(), id.known()),
+        _ => false,
+    };
+    let source = only(account.linked(id).filter(gives_it));
     let Some(source) = source else { return id.known().map(Image::named) };
     let filter = |name| {
         let filter = source

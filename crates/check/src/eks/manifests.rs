@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use poolkeeper_source::{Sources, Span};
+use poolkeeper_source::{Node, Sources, Span};
 
 use super::account::Account;
 use super::documents;
@@ -12,8 +12,18 @@ use crate::policy::absolute;
 use crate::resources::{Field, Item};
 
 /// A file with one of these may hold a wanted object that no other reader would have it parsed for.
-pub(crate) const MARKS: [&str; 7] =
-    ["aws-auth", "karpenter", "WebhookConfiguration", "targetPort", "cilium", "calico", "tigera"];
+pub(crate) const MARKS: [&str; 8] = [
+    "aws-auth",
+    "karpenter",
+    "WebhookConfiguration",
+    "targetPort",
+    "cilium",
+    "calico",
+    "tigera",
+    PREFIXES,
+];
+/// The VPC CNI's variable that makes it give nodes whole prefixes.
+pub(super) const PREFIXES: &str = "ENABLE_PREFIX_DELEGATION";
 /// Objects of these kinds may install a program.
 pub(super) const INSTALLERS: [&str; 6] =
     ["Application", "ApplicationSet", "DaemonSet", "HelmChart", "HelmRelease", "Installation"];
@@ -32,6 +42,8 @@ const OTHER_KINDS: [&str; 7] = [
 pub(super) struct Manifest {
     pub kind: String,
     pub body: Item,
+    /// A ClusterConfig as it is written, since an item does not tell numbers from strings.
+    pub written: Option<Node>,
     /// The object's name in a file, or else its Terraform resource.
     pub span: Span,
     pub folder: PathBuf,
@@ -50,7 +62,8 @@ impl Manifest {
         let (span, file) = (object.span(), &sources[object.span().file].path);
         let (body, folder) =
             (documents::of_node(&object.root, span)?, absolute(file.parent().unwrap_or(file)));
-        Some(Manifest { kind: object.kind.clone(), body, span, folder, account: None })
+        let written = (object.kind == "ClusterConfig").then(|| object.root.clone());
+        Some(Manifest { kind: object.kind.clone(), body, written, span, folder, account: None })
     }
 
     /// The objects that Terraform applies. One whose content is unknown has no kind.
@@ -66,6 +79,7 @@ impl Manifest {
                 found.push(Manifest {
                     kind: kind.to_owned(),
                     body,
+                    written: None,
                     span: resource.body.span,
                     folder: folder.to_owned(),
                     account: Some(index),
@@ -98,6 +112,10 @@ impl Manifest {
 
     pub fn name(&self) -> Option<&str> {
         self.at("metadata.name").known()
+    }
+
+    pub fn is_v1(&self) -> bool {
+        self.at("apiVersion").known().is_some_and(|version| version.ends_with("/v1"))
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {

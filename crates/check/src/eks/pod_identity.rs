@@ -6,26 +6,31 @@ use poolkeeper_model::Given;
 use poolkeeper_model::eks::{self, IdentityGap, WrongTrust};
 use poolkeeper_model::pools::BoundAccount;
 
-use super::account::elements;
 use super::addons;
+use super::context::Context;
 use super::documents::entry;
-use super::policy::{self, any};
+use super::helm::Release;
+use super::policy::{self, Subject, any};
 use super::profile::ROLE_ANNOTATION;
 use super::schema::{ADDON, ASSOCIATION, CLUSTER, OIDC_PROVIDER, ROLE};
-use super::surroundings::Surroundings;
 use crate::resources::{Field, Item, Resource, UNREAD_MODULE};
 
 const SUBJECT: &str = "system:serviceaccount:";
+/// The service accounts to which add-ons give their role.
+const ADDON_ACCOUNTS: [(&str, &str); 2] = [
+    ("aws-ebs-csi-driver", "kube-system:ebs-csi-controller-sa"),
+    ("vpc-cni", "kube-system:aws-node"),
+];
 
 /// Gives the service accounts that have an association.
 pub(super) fn read(
     cluster: &Resource,
     details: &mut eks::Cluster,
-    around: &Surroundings,
+    context: &Context,
 ) -> Vec<BoundAccount> {
-    read_annotations(details, around);
-    let (resources, _) = around.parts(ASSOCIATION);
-    let (addons, _) = around.parts(ADDON);
+    read_annotations(details, context);
+    let (resources, _) = context.parts(ASSOCIATION);
+    let (addons, _) = context.parts(ADDON);
     let mut associations =
         Vec::from_iter(resources.iter().filter(|own| own.is_certain).map(|own| &own.body));
     associations.extend(
@@ -34,7 +39,7 @@ pub(super) fn read(
             .flat_map(|addon| addon.at("pod_identity_association").each())
             .filter(|own| own.is_certain && own.fields().is_some()),
     );
-    let modules = around.account.all(UNREAD_MODULE).filter(|module| {
+    let modules = context.account.all(UNREAD_MODULE).filter(|module| {
         module.at("source").known() == Some("terraform-aws-modules/eks-pod-identity/aws")
             && module.at("create").is("false") == Some(false)
     });
@@ -42,7 +47,7 @@ pub(super) fn read(
         .filter_map(|module| module.at("associations").item()?.fields())
         .flat_map(BTreeMap::values);
     associations.extend(of_modules.filter(|own| {
-        around
+        context
             .account
             .find(CLUSTER, own.at("cluster_name"))
             .is_some_and(|named| named.id == cluster.id)
@@ -51,11 +56,11 @@ pub(super) fn read(
     const AGENT: &str = "eks-pod-identity-agent";
     let is_auto_mode = addons::is_auto_mode(cluster);
     let spans = associations.iter().map(|own| own.span);
-    if is_auto_mode == Some(true) || addons::find(AGENT, around).is_ok() {
+    if is_auto_mode == Some(true) || addons::find(AGENT, context).is_ok() {
         details.working_identities.extend(spans);
     } else if is_auto_mode.is_some()
-        && addons::is_absent(AGENT, around)
-        && !around.may_install(&["pod-identity-agent"])
+        && addons::is_absent(AGENT, context)
+        && !context.may_install(&["pod-identity-agent"])
     {
         details.identity_gaps.extend(spans.map(IdentityGap::NoAgent));
     }
@@ -69,31 +74,32 @@ pub(super) fn read(
     associations.iter().filter_map(bound).collect()
 }
 
-fn read_annotations(details: &mut eks::Cluster, around: &Surroundings) {
-    let account = around.account;
+fn read_annotations(details: &mut eks::Cluster, context: &Context) {
+    let account = context.account;
     // Each role's ARN, with `namespace:name` of the account if that is known.
-    let mut named = Vec::from_iter(around.own_of_kind("ServiceAccount").filter_map(|manifest| {
+    let mut named = Vec::from_iter(context.own_of_kind("ServiceAccount").filter_map(|manifest| {
         let subject = manifest.at("metadata.namespace").known().zip(manifest.name());
         Some((
             entry(manifest.at("metadata.annotations"), ROLE_ANNOTATION).item()?,
             subject.map(|(namespace, name)| format!("{namespace}:{name}")),
         ))
     }));
-    let of_charts = around.own_releases.iter().filter_map(|release| {
-        release.value(&format!("serviceAccount.annotations.{ROLE_ANNOTATION}"))
-    });
-    let of_addons = around
-        .parts(ADDON)
-        .0
-        .into_iter()
-        .flat_map(|addon| elements(addon.at("service_account_role_arn")));
-    named.extend(of_charts.chain(of_addons).map(|arn| (arn, None)));
+    named.extend(context.own_releases.iter().flat_map(Release::annotated_accounts));
+    for addon in context.parts(ADDON).0 {
+        let subject =
+            ADDON_ACCOUNTS.iter().find(|(name, _)| addon.at("addon_name").known() == Some(name));
+        let subject = subject.filter(|_| addon.at("namespace_config").is_absent());
+        let arn = addon.at("service_account_role_arn").item();
+        named.extend(arn.map(|arn| (arn, subject.map(|(_, subject)| (*subject).to_owned()))));
+    }
 
     let has_provider =
         account.graph.resources.iter().any(|resource| resource.kind == OIDC_PROVIDER);
     if !has_provider && !account.may_hide(&["oidc-provider"]) {
-        let is_set =
-            |arn: &&Item| arn.known().is_some_and(|arn| !arn.is_empty()) || !arn.links.is_empty();
+        let is_set = |arn: &&Item| {
+            arn.known().is_some_and(|arn| !arn.is_empty())
+                || account.linked(arn).any(|own| own.kind == ROLE)
+        };
         details.identity_gaps.extend(
             named
                 .iter()
@@ -110,10 +116,10 @@ fn read_annotations(details: &mut eks::Cluster, around: &Surroundings) {
     }
     for (id, accounts) in by_role {
         let role = &account.graph.resources[id];
-        let Some(trusted) = trusted_subjects(role, around) else { continue };
+        let Some(trusted) = trusted_subjects(role, context) else { continue };
         let is_trusted = |subject: Option<&str>| {
             let subject = format!("{SUBJECT}{}", subject?);
-            any(trusted.iter().map(|pattern| Some(policy::matches(pattern.known()?, &subject))))
+            any(trusted.iter().map(|own| own.allows(&subject)))
         };
         let working = accounts
             .iter()
@@ -121,7 +127,10 @@ fn read_annotations(details: &mut eks::Cluster, around: &Surroundings) {
         details.working_identities.extend(working.map(|(arn, _)| arn.span));
         if any(accounts.iter().map(|(_, subject)| is_trusted(*subject))) == Some(false) {
             let shown = Vec::from_iter(
-                trusted.iter().filter_map(Item::known).map(|own| own.trim_start_matches(SUBJECT)),
+                trusted
+                    .iter()
+                    .filter_map(|own| own.value.known())
+                    .map(|own| own.trim_start_matches(SUBJECT)),
             )
             .join(", ");
             details.wrong_trusts.extend(accounts.iter().map(|(arn, subject)| WrongTrust {
@@ -131,15 +140,16 @@ fn read_annotations(details: &mut eks::Cluster, around: &Surroundings) {
                     span: arn.span,
                     origin: None,
                 },
-                trusted: trusted[0].given(shown.clone()),
+                trusted: trusted[0].value.given(shown.clone()),
             }));
         }
     }
 }
 
 /// `None` unless the role takes web identities, and every statement for them limits the subject.
-fn trusted_subjects(role: &Resource, around: &Surroundings) -> Option<Vec<Item>> {
-    let mut statements = policy::statements(role.at("assume_role_policy").item()?, around.account)?;
+fn trusted_subjects(role: &Resource, context: &Context) -> Option<Vec<Subject>> {
+    let mut statements =
+        policy::statements(role.at("assume_role_policy").item()?, context.account)?;
     statements.retain(|statement| statement.allows("sts:AssumeRoleWithWebIdentity") != Some(false));
     let is_limited =
         !statements.is_empty() && statements.iter().all(|statement| !statement.subjects.is_empty());

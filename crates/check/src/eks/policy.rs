@@ -10,7 +10,25 @@ pub(super) struct Statement {
     pub actions: Vec<Item>,
     pub principals: Vec<Item>,
     /// The values that its conditions allow for a token's subject.
-    pub subjects: Vec<Item>,
+    pub subjects: Vec<Subject>,
+}
+
+pub(super) struct Subject {
+    pub value: Item,
+    /// A star is any text only under a test such as `StringLike`.
+    is_pattern: bool,
+}
+
+impl Subject {
+    fn all<'a>(values: &'a [Item], test: &str) -> impl Iterator<Item = Subject> + use<'a> {
+        let is_pattern = !test.ends_with("StringEquals");
+        values.iter().map(move |value| Subject { value: value.clone(), is_pattern })
+    }
+
+    pub fn allows(&self, subject: &str) -> Option<bool> {
+        let own = self.value.known()?;
+        Some(if self.is_pattern { matches(own, subject) } else { own == subject })
+    }
 }
 
 /// `None` unless every statement is known.
@@ -45,11 +63,17 @@ pub(super) fn statements(policy: &Item, account: &Account) -> Option<Vec<Stateme
 fn of_block(statement: &Item) -> Option<Statement> {
     let mut subjects = Vec::new();
     for condition in statement.at("condition").all()? {
-        if is_subject(
-            &condition.at("variable").text()?.with_placeholders(),
-            condition.at("test").known()?,
-        )? {
-            subjects.extend_from_slice(elements(condition.at("values")));
+        let test = condition.at("test").known()?;
+        // In a plan, a new issuer hides the whole variable, but the value tells which claim it is.
+        let value = elements(condition.at("values")).first().and_then(Item::known);
+        let variable = match (condition.at("variable").text()?, value) {
+            (variable, _) if !variable.known_end().is_empty() => variable.known_end(),
+            (_, Some("sts.amazonaws.com")) => ":aud",
+            (_, Some(value)) if value.starts_with("system:serviceaccount:") => ":sub",
+            _ => return None,
+        };
+        if is_subject(variable, test)? {
+            subjects.extend(Subject::all(elements(condition.at("values")), test));
         }
     }
     let principals = statement
@@ -72,7 +96,7 @@ fn of_json(statement: &Item) -> Option<Statement> {
                 variables.made_from.as_deref().unwrap_or(variables).fields()?
             {
                 if is_subject(variable, test)? {
-                    subjects.extend_from_slice(elements(Field::Present(values)));
+                    subjects.extend(Subject::all(elements(Field::Present(values)), test));
                 }
             }
         }

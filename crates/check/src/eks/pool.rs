@@ -10,8 +10,10 @@ use poolkeeper_model::pools::{
 use poolkeeper_model::{Entries, Given, Setting};
 use poolkeeper_source::Span;
 
+use super::account::Account;
 use super::policy::any;
 use super::profile::{EKS, PROFILE};
+use super::subnets;
 use crate::reader::KubeletTexts;
 use crate::resources::{Field, Item, Resource};
 
@@ -43,6 +45,8 @@ pub(super) struct Draft<'g> {
     pub taints: Setting<Vec<Taint>>,
     /// User data may give the nodes labels and taints that are not read.
     pub has_other_labels: bool,
+    /// The network plugin gives the nodes whole prefixes, or IPv6 addresses.
+    pub has_prefixes: bool,
     /// All the subnets, or none if some are not in the input.
     pub subnets: Vec<&'g Resource>,
     pub kubelet: Option<KubeletTexts>,
@@ -64,6 +68,7 @@ impl<'g> Draft<'g> {
             labels: Setting::Omitted,
             taints: Setting::Omitted,
             has_other_labels: false,
+            has_prefixes: false,
             subnets: Vec::new(),
             kubelet: None,
             details: eks::Pool { manager, ..eks::Pool::default() },
@@ -93,8 +98,7 @@ impl<'g> Draft<'g> {
             span: details.images.span().unwrap_or(span),
             origin: None,
         };
-        let machines = details.machines.value().filter(|_| details.manager != Manager::AutoMode);
-        let room = machines.and_then(|all| all.iter().map(InstanceType::max_pods).min().flatten());
+        let room = self.default_max_pods();
         let node = self.node();
         kubelets.extend(self.kubelet.map(|texts| KubeletTexts {
             version: effective.value().map(|release| release.version()),
@@ -121,6 +125,35 @@ impl<'g> Draft<'g> {
             kubelet_problems: Vec::new(),
             details: PoolDetails::Eks(self.details),
         }
+    }
+
+    /// The limit on pods of the pool's smallest type, if the pool sets none.
+    fn default_max_pods(&self) -> Option<i64> {
+        let details = &self.details;
+        let limit = |machine: &InstanceType| match details.manager {
+            _ if details.is_windows() => None,
+            Manager::AutoMode => None,
+            Manager::Managed if details.is_bootstrapped == Some(true) => {
+                let by_addresses = machine.max_pods()?;
+                let cap = if machine.cpus().is_some_and(|cpus| cpus >= 30) { 250 } else { 110 };
+                // With prefixes, only the smallest types have fewer addresses than the cap.
+                match self.has_prefixes {
+                    true => (by_addresses >= 11).then_some(cap),
+                    false => Some(by_addresses.min(cap)),
+                }
+            }
+            // A template that is not in the input may set any limit.
+            Manager::Managed if details.is_bootstrapped.is_none() => None,
+            _ => machine.max_pods(),
+        };
+        details.machines.value()?.iter().map(limit).min()?
+    }
+
+    pub fn set_subnets(&mut self, list: Field, account: &Account<'g>) {
+        let (found, is_all) = subnets::resolve(list, account);
+        self.details.subnets = found.iter().map(|subnet| subnets::read(subnet, account)).collect();
+        self.details.subnets_span = list.item().map(|list| list.span);
+        self.subnets = if is_all { found } else { Vec::new() };
     }
 
     fn node(&self) -> NodeTemplate {
@@ -165,13 +198,28 @@ impl<'g> Draft<'g> {
         }
         NodeTemplate {
             labels: node,
-            taints: self.taints.value().cloned().unwrap_or_default(),
+            taints: self
+                .taints
+                .value()
+                .into_iter()
+                .flatten()
+                .filter(|own| !is_lifted(own))
+                .cloned()
+                .collect(),
             has_unknown_taints: self.taints.is_unknown() || self.has_other_labels,
             offers_gpus: machines
                 .and_then(|all| any(all.iter().map(InstanceType::has_nvidia_gpus))),
             ..NodeTemplate::default()
         }
     }
+}
+
+/// An agent takes such a taint off each node as soon as it runs there.
+fn is_lifted(taint: &Taint) -> bool {
+    taint.key.ends_with("/agent-not-ready")
+        || ["startup-taint.cluster-autoscaler.", "ignore-taint.cluster-autoscaler."]
+            .iter()
+            .any(|start| taint.key.starts_with(start))
 }
 
 fn size(min: Setting<i64>, max: Setting<i64>, pool: Span) -> Size {

@@ -47,10 +47,26 @@ pub(super) fn read(role: &Resource, cluster: Option<&Resource>, account: &Accoun
             .strip_suffix(".aws_iam_role.this[0]")
             .map_or(role.name.clone(), |module| format!("the role of {module}")),
         span: role.body.span,
+        trust_without_ec2: role
+            .at("assume_role_policy")
+            .item()
+            .filter(|trust| trusts_ec2(trust, account) == Some(false))
+            .map(|trust| trust.span),
         is_worker: has(role, &WORKER, account),
         reads_ecr: has(role, &ECR, account),
         manages_interfaces: has(role, cni_need(cluster), account),
     }
+}
+
+fn trusts_ec2(trust: &Item, account: &Account) -> Option<bool> {
+    let is_ec2 = |principal: &Item| {
+        let start = Some(principal.text()?.known_start()).filter(|start| start.len() >= 4)?;
+        Some(start.starts_with("ec2."))
+    };
+    let allowing = statements(trust, account)?;
+    let principals = Vec::from_iter(allowing.iter().flat_map(|statement| &statement.principals));
+    principals.first()?;
+    any(principals.into_iter().map(is_ec2))
 }
 
 pub(super) fn of_profile<'g>(profile: Field, account: &Account<'g>) -> Option<&'g Resource> {

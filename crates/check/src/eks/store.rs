@@ -3,8 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use poolkeeper_model::pools::{Cluster, ClusterDetails, Pool, PoolDetails};
+use poolkeeper_model::{Unchecked, eks};
 use poolkeeper_source::Span;
 
+use super::account::Account;
+use super::manifests::Manifest;
+use super::schema::AUTOSCALING_GROUP;
 use crate::reader::KubeletTexts;
 use crate::reading::Reading;
 
@@ -36,6 +40,18 @@ pub(super) fn store(
     for (root, mut own) in found {
         let inventory =
             root.map_or(&mut reading.inventory, |index| &mut reading.roots[index].inventory);
+        let lists = own.clusters.iter_mut().map(|cluster| &mut cluster.pools);
+        for pools in lists.chain([&mut own.lone_pools]) {
+            inventory.unchecked.extend(pools.extract_if(.., |pool| is_blank(pool)).map(|pool| {
+                let message =
+                    "the node groups of this module were not checked: their inputs are not known";
+                Unchecked::new(
+                    pool.span,
+                    message,
+                    "Give the variables with `--var-file`, or check a plan.",
+                )
+            }));
+        }
         forbid_shared_edits(
             own.clusters
                 .iter_mut()
@@ -57,6 +73,44 @@ pub(super) fn store(
         kubelets.extend(own.kubelets.into_iter().map(|texts| (root, texts)));
     }
     kubelets
+}
+
+/// Whether a pool stands for a module's groups of which nothing at all is known.
+fn is_blank(pool: &Pool) -> bool {
+    let is_blank = |own: &eks::Pool| {
+        own.is_from_module && own.machines.is_unknown() && own.images.is_unknown()
+    };
+    !pool.size.is_known && pool.labels.is_unknown() && pool.eks().is_some_and(is_blank)
+}
+
+/// Says why a pool of a kind that has rules is not judged, where that turns out to be so.
+pub(super) fn explain_unjudged(
+    accounts: &[Account],
+    manifests: &[Manifest],
+    reading: &mut Reading,
+) {
+    let groups = accounts.iter().flat_map(|account| account.all(AUTOSCALING_GROUP)).map(|group| {
+        let why = "which launch template it uses cannot be told from the input";
+        (group.body.span, (why, "Check a plan: `terraform show -json PLAN | poolkeeper check -`."))
+    });
+    let is_partial = |own: &&Manifest| {
+        own.is("karpenter.sh", "NodePool") && own.at("spec.template.spec.nodeClassRef").is_absent()
+    };
+    let pools = manifests.iter().filter(is_partial).map(|pool| {
+        let cure =
+            "Give it a `nodeClassRef`. If it is a patch, pipe in what `kustomize build` prints.";
+        (pool.span, ("it names no node class", cure))
+    });
+    let reasons = HashMap::<_, _>::from_iter(groups.chain(pools));
+    let inventories =
+        reading.roots.iter_mut().map(|root| &mut root.inventory).chain([&mut reading.inventory]);
+    for unchecked in inventories.flat_map(|inventory| &mut inventory.unchecked) {
+        if let Some((why, cure)) = reasons.get(&unchecked.span).filter(|_| !unchecked.is_kubelet)
+            && let Some((what, _)) = unchecked.message.rsplit_once(": ")
+        {
+            (unchecked.message, unchecked.cure) = (format!("{what}: {why}"), (*cure).to_owned());
+        }
+    }
 }
 
 /// A fix for one pool must not change a block that makes others too.

@@ -4,7 +4,7 @@ use poolkeeper_model::eks::{self, Conflict, Image};
 use poolkeeper_model::{Label, Setting};
 
 use super::account::{Account, elements};
-use super::surroundings::Surroundings;
+use super::context::Context;
 use super::user_data::Content;
 use super::{firewall, images, keys};
 use crate::resources::{Field, Item, Resource};
@@ -14,8 +14,8 @@ pub(super) fn own_image(template: &Resource, account: &Account) -> Setting<Vec<I
 }
 
 /// Fills in what the template decides, and gives its user data.
-pub(super) fn apply(template: &Resource, pool: &mut eks::Pool, around: &Surroundings) -> Content {
-    let account = around.account;
+pub(super) fn apply(template: &Resource, pool: &mut eks::Pool, context: &Context) -> Content {
+    let account = context.account;
     let mut content = template
         .at("user_data")
         .item()
@@ -26,8 +26,11 @@ pub(super) fn apply(template: &Resource, pool: &mut eks::Pool, around: &Surround
     }
     pool.user_data = content.facts(account);
     let ignored = template.at("module_ignores").item().and_then(Item::fields).into_iter().flatten();
-    let has_content =
-        |input: &Item| input.text().is_some_and(|text| !text.known_start().trim().is_empty());
+    let has_content = |input: &Item| {
+        input.text().map_or(!Field::Present(input).each().is_empty(), |text| {
+            !text.known_start().trim().is_empty()
+        })
+    };
     pool.user_data.ignored_inputs = ignored
         .filter(|(_, input)| has_content(input))
         .map(|(name, input)| input.given(name.clone()))
@@ -40,13 +43,12 @@ pub(super) fn apply(template: &Resource, pool: &mut eks::Pool, around: &Surround
         .iter()
         .map(|interface| interface.at("security_groups"))
         .chain([template.at("vpc_security_group_ids")]);
-    let listed = Vec::from_iter(lists.clone().flat_map(elements).cloned());
-    // A plan shows a list with any new group in it as one unknown value.
-    let is_known = lists.clone().all(|list| list.all().is_some()) && !listed.is_empty();
-    let groups = firewall::resolve(&listed, account).filter(|_| is_known);
+    let groups =
+        lists.clone().map(|list| firewall::resolve(list, account)).collect::<Option<Vec<_>>>();
+    let groups = groups.map(|all| all.concat()).filter(|all| !all.is_empty());
     let span = lists.filter_map(Field::item).next().map_or(template.body.span, |list| list.span);
     pool.firewall =
-        groups.and_then(|groups| firewall::read(&groups, span, around.cluster, account));
+        groups.and_then(|groups| firewall::read(&groups, span, context.cluster, account));
 
     pool.hop_limit = match template.at("metadata_options.http_tokens").is("required") {
         Some(true) => template
@@ -66,12 +68,16 @@ pub(super) fn conflicts(
     has_own_image: bool,
 ) -> Vec<Conflict> {
     const TEMPLATE: &str = "a launch template";
+    // An unknown value that comes from nowhere else is linked to the resource that has it.
+    let is_other = |id: &usize| *id != group.id && template.is_none_or(|own| own.id != *id);
     let mut found = Vec::new();
     let mut refuse = |(owner, name): (&Item, &'static str), other: Field, text: &str, cure| {
-        // An unknown value may turn out to be null, but a reference to a resource does not.
+        // An unknown value may turn out to be null, but a reference to a resource does not. In a
+        // plan, a value has links even if it only chooses by a resource.
         let is_set = |value: &&Item| {
+            let is_reference = value.references.is_empty() && value.links.iter().any(is_other);
             value.is_certain
-                && (value.text().is_none() || value.known().is_some() || !value.links.is_empty())
+                && (value.text().is_none() || value.known().is_some() || is_reference)
                 && elements(Field::Present(value)).iter().all(|own| own.is_certain)
         };
         if let Some((setting, other)) =

@@ -32,6 +32,7 @@ static MAX_PODS: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?m)^[^#\n]*?(?:maxPods"?:|max-pods"?[ =]+)\s*"?(\d+)"#));
 static SCRIPT_CALL: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?m)^\s*(?:sudo |exec |bash |sh )*/etc/eks/bootstrap\.sh\b"));
+static NODEADM_CALL: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^[^#\n]*nodeadm"));
 static SCRIPT_FLAGS: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?m)^[^#\n]*--kubelet-extra-args[ =]+(?:'([^']*)'|"([^"]*)")"#));
 
@@ -158,7 +159,8 @@ impl Content {
                 .collect(),
             bootstrap_script: scripts
                 .iter()
-                .find(|part| SCRIPT_CALL.is_match(&part.text))
+                // A script that names both may choose by the image.
+                .find(|part| SCRIPT_CALL.is_match(&part.text) && !NODEADM_CALL.is_match(&part.text))
                 .map(|part| part.value.span),
             toml_error: self.toml_error(),
             may_set_proxy: self.is_partial || has(&["proxy", "PROXY"]),
@@ -223,13 +225,30 @@ impl Content {
             let kept = plain.iter().filter(|word| !is_cut || word.contains('='));
             Some((part.value.span, Vec::from_iter(kept.copied()).join(" ")))
         });
+        let flags = flags.or_else(|| self.bottlerocket_labels());
         (!node_configs.is_empty() || flags.is_some()).then_some(KubeletTexts {
             name: name.to_owned(),
             span: self.span?,
+            runs_nodeadm: !node_configs.is_empty(),
             node_configs,
             flags,
+            settings: None,
             version: None,
         })
+    }
+
+    /// Bottlerocket gives the kubelet its labels as a flag.
+    fn bottlerocket_labels(&self) -> Option<(Span, String)> {
+        let part = self.parts.first().filter(|part| part.text.contains("node-labels"))?;
+        let table = part.text.parse::<toml::Table>().ok()?;
+        let labels = table.get("settings")?.get("kubernetes")?.get("node-labels")?.as_table()?;
+        let is_plain = |text: &str| !text.contains(['$', ',', '=', ' ', '"', '\'', '\\']);
+        let pairs = labels.iter().filter_map(|(key, value)| {
+            let value = value.as_str().filter(|value| is_plain(key) && is_plain(value))?;
+            Some(format!("{key}={value}"))
+        });
+        let list = Some(Vec::from_iter(pairs).join(",")).filter(|list| !list.is_empty())?;
+        Some((part.value.span, format!("--node-labels={list}")))
     }
 
     /// Moves the place of the whole to the input that a module made it from.

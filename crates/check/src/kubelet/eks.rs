@@ -52,8 +52,7 @@ pub(super) fn of_user_data(file: FileId, reading: &mut Reading) -> Option<Layers
 
 /// Judges the settings that another reader has found in a pool's user data.
 pub(crate) fn of_texts(texts: KubeletTexts, target: Target, reading: &mut Reading) -> KubeletSetup {
-    let mut layers =
-        if texts.node_configs.is_empty() { Layers::default() } else { Layers::of(Main::Nodeadm) };
+    let mut layers = if texts.runs_nodeadm { Layers::of(Main::Nodeadm) } else { Layers::default() };
     let start = |span: Span| Span { end: span.end.min(span.start + 1), ..span };
     for (span, text) in &texts.node_configs {
         let file = reading.sources.add_nested(start(*span), text);
@@ -66,6 +65,10 @@ pub(crate) fn of_texts(texts: KubeletTexts, target: Target, reading: &mut Readin
         let file = reading.sources.add_nested(start(*span), text);
         let words = Word::split(&reading.sources[file], 0..reading.sources[file].text.len());
         layers.flags.get_or_insert_with(|| vec![Word::unseen(*span)]).extend(words);
+    }
+    if let Some(mut settings) = texts.settings {
+        settings.mark_unknown(&is_expression);
+        layers.drop_ins.push(settings);
     }
     let builder = SetupBuilder {
         version: texts.version,

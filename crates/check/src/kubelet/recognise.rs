@@ -21,7 +21,7 @@ const MARKS: &[&str] = &[
     "kubeletconfig:",
     "kubeletExtraArgs",
     "cluster.x-k8s.io/",
-    "node.eks.aws/",
+    "node.eks.aws",
     "karpenter.k8s.aws/",
     "karpenter.sh/v1",
 ];

@@ -90,16 +90,10 @@ impl Reader<'_, '_> {
             }
         }
         let span = self.shown(resource.body.span);
-        if !resource.dependencies.is_empty() {
-            let item = |address| Item::new(Data::Text(Text::of(address)), span);
-            let list = Data::List(resource.dependencies.iter().map(item).collect());
-            fields.insert("depends_on".into(), Item::new(list, span));
-        }
-        Item {
-            origin: self.call,
-            is_from_module: self.call.is_some(),
-            ..Item::new(Data::Map(fields), span)
-        }
+        let mut body = Item::new(Data::Map(fields), span);
+        let dependencies = resource.dependencies.iter().map(String::as_str);
+        body.add_meta_arguments(dependencies, resource.has_provisioner);
+        Item { origin: self.call, is_from_module: self.call.is_some(), ..body }
     }
 
     fn shown(&self, span: Span) -> Span {

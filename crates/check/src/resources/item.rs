@@ -77,6 +77,20 @@ impl Item {
         Given { value, span: self.span, origin: self.origin }
     }
 
+    /// Adds `depends_on` and `provisioner` to a resource's body, where it has them.
+    pub(super) fn add_meta_arguments<'a>(
+        &mut self,
+        dependencies: impl Iterator<Item = &'a str>,
+        has_provisioner: bool,
+    ) {
+        let span = self.span;
+        let Data::Map(fields) = &mut self.data else { return };
+        let item = |text| Item::new(Data::Text(Text::of(text)), span);
+        let list = Some(Vec::from_iter(dependencies.map(item))).filter(|list| !list.is_empty());
+        fields.extend(list.map(|list| ("depends_on".into(), Item::new(Data::List(list), span))));
+        fields.extend(has_provisioner.then(|| ("provisioner".into(), item("true"))));
+    }
+
     pub fn fields(&self) -> Option<&BTreeMap<String, Item>> {
         if let Data::Map(fields) = &self.data { Some(fields) } else { None }
     }

@@ -44,7 +44,9 @@ pub(crate) fn read(
     let mut entries = all_resources(document);
     entries.extend(sources_read_early(document, schema));
     entries.retain(|entry| {
-        (schema.is_relevant)(entry.text("type"))
+        let kind = entry.text("type");
+        ((schema.is_relevant)(kind)
+            || entry.text("mode") == "data" && schema.data_types.contains(&kind))
             && entry.get("deposed").or(entry.get("deposed_key")).is_none()
     });
     let staying =
@@ -169,7 +171,12 @@ impl<'a> Reader<'a> {
             written: self.configuration.expressions_of(entry),
             ..Views::plain(change.get("after"), change.get("after_sensitive"))
         };
-        Resource { id, ..self.resource(entry, views, input_kind) }
+        let mut resource = self.resource(entry, views, input_kind);
+        if let Some(block) = self.configuration.block_of(entry) {
+            let dependencies = block.list("depends_on").iter().filter_map(Node::as_str);
+            resource.body.add_meta_arguments(dependencies, block.get("provisioners").is_some());
+        }
+        Resource { id, ..resource }
     }
 
     fn before(&mut self, entry: &'a Node) -> Resource {

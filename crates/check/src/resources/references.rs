@@ -14,14 +14,29 @@ pub(super) struct Configuration<'a> {
     pub instances: HashMap<&'a str, Vec<usize>>,
 }
 
+/// An expression on the way from a value to what it is made of.
+struct Step<'a> {
+    expression: &'a Node,
+    module: Vec<&'a str>,
+    /// The index of the instance that the expression is for. It is `None` behind a `for_each`,
+    /// whose references are those of all its elements and so are not linked.
+    index: Option<&'a str>,
+    /// The resource or the call that `each` belongs to.
+    repeated: Option<&'a Node>,
+}
+
 impl<'a> Configuration<'a> {
     /// The arguments and static blocks of a resource. `dynamic` blocks are left out of a plan.
     pub fn expressions_of(&self, change: &Node) -> Option<&'a Node> {
+        self.block_of(change)?.get("expressions")
+    }
+
+    pub fn block_of(&self, change: &Node) -> Option<&'a Node> {
         let module = self.module(&calls(change.text("module_address")))?;
         let is_match = |resource: &&Node| {
             ["mode", "type", "name"].iter().all(|key| resource.text(key) == change.text(key))
         };
-        module.list("resources").iter().find(is_match)?.get("expressions")
+        module.list("resources").iter().find(is_match)
     }
 
     /// The resources that an expression of `change` refers to, and every reference on the way to
@@ -30,32 +45,70 @@ impl<'a> Configuration<'a> {
         let address = change.text("address");
         let own = format!("{}.{}[", change.text("type"), change.text("name"));
         let index = address.rfind(&own).map_or("", |at| &address[at + own.len() - 1..]);
-        let mut pending = vec![(expression, calls(change.text("module_address")))];
+        let first = Step {
+            expression,
+            module: calls(change.text("module_address")),
+            index: Some(index),
+            repeated: self.block_of(change),
+        };
         let (mut links, mut references, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        while let Some((expression, module)) = pending.pop() {
-            if !seen.insert(expression.span) {
+        let mut pending = vec![first];
+        while let Some(Step { expression, module, index, repeated }) = pending.pop() {
+            if !seen.insert((expression.span, index.is_some())) {
                 continue;
             }
             let prefix: String = module.iter().map(|call| format!("module.{call}.")).collect();
-            for reference in expression.list("references").iter().filter_map(Node::as_str) {
-                let id = |index| self.ids.get(format!("{prefix}{reference}{index}").as_str());
-                links.extend(id("").or_else(|| id(index)));
-                // A splat shows as the block alone, and an index adds a reference beside it.
-                if expression.list("references").len() == 1 && index.is_empty() {
-                    links.extend(
-                        self.instances
-                            .get(format!("{prefix}{reference}").as_str())
-                            .into_iter()
-                            .flatten(),
-                    );
-                }
+            let all = Vec::from_iter(expression.list("references").iter().filter_map(Node::as_str));
+            for &reference in &all {
                 references.push(reference.to_owned());
-                pending.extend(self.behind(reference, &module));
+                if let Some(index) = index {
+                    links.extend(self.instances_meant(reference, &all, &prefix, index));
+                }
+                let elements = repeated.and_then(|block| block.get("for_each_expression"));
+                if let Some(expression) = elements.filter(|_| reference.starts_with("each.value")) {
+                    pending.push(Step {
+                        expression,
+                        module: module.clone(),
+                        index: None,
+                        repeated: None,
+                    });
+                } else if let Some((expression, outer)) = self.behind(reference, &module) {
+                    // A variable's value is an argument of the call, which may be repeated.
+                    let call = module.last().filter(|_| reference.starts_with("var."));
+                    let of_call = call.and_then(|call| Some(&call[call.find('[')?..]));
+                    let repeated = call.and_then(|call| self.call(&outer, call));
+                    let index = index.map(|_| of_call.unwrap_or(""));
+                    pending.push(Step { expression, module: outer, index, repeated });
+                }
             }
         }
         links.sort_unstable();
         links.dedup();
         (links, references)
+    }
+
+    /// A splat shows as the block alone, and an index adds a reference to `all` of the expression.
+    /// `index` is that of the instance which the expression is evaluated for.
+    fn instances_meant(
+        &self,
+        reference: &str,
+        all: &[&str],
+        prefix: &str,
+        index: &str,
+    ) -> &[usize] {
+        let id = |index| self.ids.get(format!("{prefix}{reference}{index}").as_str());
+        let has = |starts: &[&str]| {
+            all.iter().any(|own| starts.iter().any(|start| own.starts_with(start)))
+        };
+        let Some(instances) = self.instances.get(format!("{prefix}{reference}").as_str()) else {
+            return id("").map_or(&[], std::slice::from_ref);
+        };
+        match id(index).filter(|_| has(&["count.", "each."])) {
+            _ if has(&[&format!("{reference}[")]) => &[],
+            Some(id) => std::slice::from_ref(id),
+            None if instances.len() > 1 && has(&["count.", "each.", "local.", "var."]) => &[],
+            None => instances,
+        }
     }
 
     /// The expression behind a variable or a module's output, and the module that it is in.

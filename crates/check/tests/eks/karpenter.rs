@@ -1,6 +1,6 @@
 //! Karpenter's objects, alone and joined to Terraform.
 
-use crate::harness::{changed, check, expect};
+use crate::harness::{changed, check, expect, verdict};
 use crate::modules;
 
 const OBJECTS: &str = "
@@ -140,4 +140,167 @@ fn objects_inside_terraform_keep_their_references() {
             ("", &[("m7g", "${var.unknown}")]),
         ],
     );
+}
+
+const FAMILIES: &str = "instance-family, operator: In, values: [m5, m7g]}";
+
+/// The text that puts other requirements in place of the one on families.
+fn instead(requirements: &[&str]) -> String {
+    requirements.join("}\n        - {key: karpenter.k8s.aws/") + "}"
+}
+
+#[test]
+fn requirements_are_held_against_each_other() {
+    let none = "scale/requirements-unsatisfiable error";
+    let gpus = "instance-gpu-count, operator: Gt, values: ['0']";
+    let cpus = "instance-cpu, operator: In, values: ['8', '16']";
+    let limit = |cpus: &str| format!("  limits: {{cpu: {cpus}}}\n  template:");
+    expect(
+        &[("karpenter.yaml", OBJECTS)],
+        &[
+            (none, &[("[arm64]", "[aarch64]")]),
+            ("", &[("[arm64]", "[aarch64, arm64]")]),
+            (
+                none,
+                &[(
+                    "kubernetes.io/arch, operator: In, values: [arm64]",
+                    "karpenter.sh/capacity-type, operator: In, values: [ondemand]",
+                )],
+            ),
+            (
+                none,
+                &[(FAMILIES, &instead(&["instance-category, operator: In, values: [c, m]", gpus]))],
+            ),
+            (
+                "",
+                &[(FAMILIES, &instead(&["instance-category, operator: In, values: [c, g]", gpus]))],
+            ),
+            (
+                none,
+                &[(FAMILIES, &instead(&["instance-size, operator: In, values: [large]", cpus]))],
+            ),
+            (
+                "",
+                &[(FAMILIES, &instead(&["instance-size, operator: In, values: [2xlarge]", cpus]))],
+            ),
+            (
+                none,
+                &[(
+                    FAMILIES,
+                    &instead(&["instance-cpu-manufacturer, operator: In, values: [amd]"]),
+                )],
+            ),
+            (
+                "",
+                &[(
+                    FAMILIES,
+                    &instead(&["instance-cpu-manufacturer, operator: In, values: [aws]"]),
+                )],
+            ),
+            (none, &[(FAMILIES, &instead(&[cpus])), ("  template:", &limit("4"))]),
+            ("", &[(FAMILIES, &instead(&[cpus])), ("  template:", &limit("8"))]),
+            ("", &[(FAMILIES, &instead(&[cpus])), ("  template:", &limit("0"))]),
+            (
+                none,
+                &[(
+                    "  template:",
+                    "  template:\n    metadata: {labels: {kubernetes.io/arch: amd64}}",
+                )],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn what_the_api_refuses_is_no_clean_bill() {
+    let refused = "scale/request-invalid error";
+    let volume =
+        |size: &str| format!("blockDeviceMappings: [{{ebs: {{volumeSize: {size}}}}}]\n  role:");
+    let policy =
+        ("  template:", "  disruption: {consolidationPolicy: WhenUnderutilized}\n  template:");
+    expect(
+        &[("karpenter.yaml", OBJECTS)],
+        &[
+            (refused, &[("operator: In", "operator: in")]),
+            (refused, &[("operator: In, ", "")]),
+            (refused, &[("[arm64]", "arm64")]),
+            ("", &[("[arm64]", "'${ARCHITECTURES}'")]),
+            ("scale/request-invalid warning", &[("requirements:", "requirement:")]),
+            (
+                "scale/request-invalid warning",
+                &[("requirements:", "kubelet: {maxPods: 20}\n      requirements:")],
+            ),
+            (refused, &[policy]),
+            ("", &[policy, ("karpenter.sh/v1", "karpenter.sh/v1beta1")]),
+            (refused, &[("role:", &volume("100"))]),
+            ("", &[("role:", &volume("100Gi"))]),
+            (
+                "scale/request-invalid warning",
+                &[("amiSelectorTerms: [{alias: al2023@latest}]", "")],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_class_must_suit_its_pool() {
+    let (terraform, dense) = (
+        terraform().replace(r#"["a", "b"]"#, r#"["eu-west-1a", "eu-west-1b"]"#),
+        ("role:", "kubelet: {maxPods: 110}\n  role:"),
+    );
+    let zone = |name: &str| format!("topology.kubernetes.io/zone, operator: In, values: [{name}]");
+    let architecture = "kubernetes.io/arch, operator: In, values: [arm64]";
+    let image = ("alias: al2023@latest", "name: amazon-eks-node-al2023-arm64-*");
+    expect(
+        &[("karpenter.yaml", OBJECTS), ("main.tf", &terraform)],
+        &[
+            ("network/node-pod-block-full warning", &[dense]),
+            ("", &[dense, (FAMILIES, &instead(&["instance-cpu, operator: Gt, values: ['8']"]))]),
+            (
+                "",
+                &[
+                    dense,
+                    (FAMILIES, &instead(&["instance-memory, operator: Gt, values: ['65536']"])),
+                ],
+            ),
+            ("", &[(architecture, &zone("eu-west-1a"))]),
+            ("scale/selector-matches-nothing warning", &[(architecture, &zone("eu-west-1c"))]),
+            ("kubelet/bootstrap-mismatch error", &[image, ("role:", "amiFamily: AL2\n  role:")]),
+            ("", &[image, ("role:", "amiFamily: AL2023\n  role:")]),
+        ],
+    );
+}
+
+#[test]
+fn kubelet_settings_are_judged_alike_in_a_file_and_in_terraform() {
+    for (settings, is_wrong) in [
+        ("{maxPods: 20, kubeReserved: {cpu: '1'}, cpuCFSQuota: false}", false),
+        ("{evictionSoft: {memory.available: 5%}}", true),
+        ("{imageGCHighThresholdPercent: 50, imageGCLowThresholdPercent: 60}", true),
+    ] {
+        let objects = OBJECTS.replace("role:", &format!("kubelet: {settings}\n  role:"));
+        let expected = verdict(&[("karpenter.yaml", &objects)]);
+        assert_eq!(expected.starts_with("kubelet/"), is_wrong, "{settings}");
+        for (kind, argument, function) in
+            [("kubectl", "yaml_body", "chomp"), ("kubernetes", "manifest", "yamldecode")]
+        {
+            let resource = |(at, object)| {
+                format!(
+                    "resource \"{kind}_manifest\" \"object{at}\" {{\n{argument} = {function}(<<END\n{object}\nEND\n)\n}}\n"
+                )
+            };
+            let terraform = String::from_iter(objects.split("---").enumerate().map(resource));
+            assert_eq!(verdict(&[("main.tf", &terraform)]), expected, "{kind} {settings}");
+        }
+    }
+}
+
+#[test]
+fn a_node_config_in_base64_is_found_in_a_folder() {
+    // The part is a NodeConfig whose kubelet gets `--container-runtime=remote`.
+    let part = "YXBpVmVyc2lvbjogbm9kZS5la3MuYXdzL3YxYWxwaGExCmtpbmQ6IE5vZGVDb25maWcKc3BlYzoge2t1YmVsZXQ6IHtmbGFnczogWy0tY29udGFpbmVyLXJ1bnRpbWU9cmVtb3RlXX19Cg==";
+    let text = format!(
+        "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n--B\nContent-Type: application/node.eks.aws\nContent-Transfer-Encoding: base64\n\n{part}\n--B--\n"
+    );
+    assert!(verdict(&[("user-data", &text)]).starts_with("kubelet/flag-removed"));
 }

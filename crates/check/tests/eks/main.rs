@@ -4,3 +4,4 @@ mod karpenter;
 mod modules;
 mod plans;
 mod resources;
+mod versions;

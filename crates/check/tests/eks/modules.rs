@@ -39,7 +39,7 @@ const FILES: &[(&str, &str)] = &[("main.tf", BASE)];
 const V20: (&str, &str) = ("~> 21.0", "20.37.2");
 const LATE_CNI: (&str, &str) = ("{ before_compute = true }", "{}");
 
-fn release(chart: &str, rest: &str) -> String {
+pub fn release(chart: &str, rest: &str) -> String {
     format!("resource \"helm_release\" \"own\" {{\nchart = \"{chart}\"\n{rest}\n}}")
 }
 
@@ -51,7 +51,6 @@ fn each_major_version_has_its_own_defaults() {
         FILES,
         &[
             ("", &[]),
-            ("input/not-checked warning", &[("~> 21.0", ">= 20.0")]),
             ("input/not-checked warning", &[("~> 21.0", "~> 22.0")]),
             ("network/cni-not-installed warning", &[LATE_CNI]),
             ("network/cni-not-installed warning", &[no_cni]),
@@ -123,6 +122,18 @@ fn a_group_is_judged_by_its_inputs() {
             ("scale/bounds-invalid warning", &[("#GROUP", "min_size = 2")]),
             ("", &[("#GROUP", "disk_size = 50")]),
             (
+                "",
+                &[(
+                    "#GROUP",
+                    "instance_types = var.unknown\nami_type = var.unknown\nmin_size = var.unknown",
+                )],
+            ),
+            (
+                "input/not-checked warning",
+                &[("#CLUSTER", "self_managed_node_groups = var.unknown")],
+            ),
+            ("input/not-checked warning", &[("groups = {", "groups = var.unknown ? {} : {")]),
+            (
                 "node/user-data-ignored warning",
                 &[("#GROUP", r#"pre_bootstrap_user_data = "echo""#)],
             ),
@@ -155,16 +166,6 @@ fn subnets_are_judged_even_if_their_number_is_unknown() {
             ("network/no-egress warning", &[no_nat, unknown]),
             ("", &[unknown]),
             ("", &[("enable_nat_gateway = true", "enable_nat_gateway = var.unknown")]),
-            (
-                "",
-                &[
-                    no_nat,
-                    (
-                        "#TOP",
-                        r#"module "endpoints" { source = "terraform-aws-modules/vpc/aws//modules/vpc-endpoints" }"#,
-                    ),
-                ],
-            ),
         ],
     );
 }
@@ -211,4 +212,181 @@ fn fixes_add_to_the_objects_of_a_call() {
         "network/cni-not-installed warning, network/public-ip-missing error"
     );
     assert_eq!(verdict(&[("main.tf", &fixed(&text, true))]), "");
+}
+
+#[test]
+fn bootstrap_data_is_switched_on_only_if_its_format_is_known_to_suit() {
+    let image = ("#GROUP", "ami_id = \"ami-1\"");
+    let untyped = changed(BASE, &[image]);
+    assert_eq!(fixed(&untyped, true), untyped);
+    let typed = changed(BASE, &[image, ("#GROUP", "ami_type = \"AL2023_x86_64_STANDARD\"")]);
+    assert_eq!(verdict(&[("main.tf", &fixed(&typed, false))]), "join/bootstrap-missing warning");
+    let mended = fixed(&typed, true);
+    assert!(mended.contains("enable_bootstrap_user_data = true"), "{mended}");
+    assert_eq!(verdict(&[("main.tf", &mended)]), "");
+}
+
+#[test]
+fn user_data_must_reach_the_nodes_and_suit_them() {
+    let parts = |name: &str| format!("{name} = [{{ content = \"echo\" }}]");
+    let (before, after) = (parts("cloudinit_pre_nodeadm"), parts("cloudinit_post_nodeadm"));
+    let labels = (
+        "#GROUP",
+        "ami_type = \"BOTTLEROCKET_x86_64\"\nbootstrap_extra_args = \"[settings.kubernetes.node-labels]\\n'example.com/web' = 'true'\"",
+    );
+    expect(
+        FILES,
+        &[
+            ("", &[("#GROUP", &before)]),
+            ("node/user-data-ignored warning", &[("#GROUP", &after)]),
+            ("node/user-data-ignored warning", &[V20, ("#GROUP", &before)]),
+            ("", &[V20, ("#GROUP", &before), ("#GROUP", "ami_type = \"AL2023_x86_64_STANDARD\"")]),
+            ("", &[labels]),
+            ("join/label-forbidden error", &[labels, ("example.com", "node-role.kubernetes.io")]),
+            (
+                "node/launch-template-conflict error",
+                &[("#GROUP", "remote_access = { ec2_ssh_key = \"a\" }")],
+            ),
+            (
+                "",
+                &[(
+                    "#GROUP",
+                    "remote_access = { ec2_ssh_key = \"a\" }\nuse_custom_launch_template = false",
+                )],
+            ),
+            (
+                "scale/request-invalid error",
+                &[(
+                    "#GROUP",
+                    r#"taints = { own = { key = "CriticalAddonsOnly", effect = "NoSchedule" } }"#,
+                )],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_private_network_needs_every_endpoint() {
+    let endpoints = (
+        "#TOP",
+        r#"module "endpoints" {
+  source    = "terraform-aws-modules/vpc/aws//modules/vpc-endpoints"
+  vpc_id    = module.vpc.vpc_id
+  endpoints = { for name in ["ec2", "ecr.api", "ecr.dkr", "s3"] : name => { service = name } }
+}"#,
+    );
+    let no_nat = ("enable_nat_gateway = true", "");
+    expect(
+        FILES,
+        &[
+            ("", &[no_nat, endpoints]),
+            ("network/no-egress warning", &[no_nat, endpoints, ("\"ec2\", ", "")]),
+            ("", &[no_nat, endpoints, ("\"ec2\"", "var.unknown")]),
+        ],
+    );
+}
+
+#[test]
+fn subnets_are_counted_from_a_slice_of_unknown_zones() {
+    let ranges = r#"[for at, _ in slice(var.unknown, 0, 2) : cidrsubnet("10.0.0.0/16", 12, at)]"#;
+    let small = (r#"["10.0.0.0/20", "10.0.16.0/20"]"#, ranges);
+    expect(
+        FILES,
+        &[
+            ("", &[small]),
+            ("scale/max-exceeds-range warning", &[small, ("#GROUP", "max_size = 30")]),
+        ],
+    );
+}
+
+#[test]
+fn the_role_module_is_known_by_the_accounts_that_it_trusts() {
+    let role = (
+        "#TOP",
+        r#"module "role" {
+  source         = "terraform-aws-modules/iam/aws//modules/iam-role-for-service-accounts"
+  name           = "vpc-cni"
+  oidc_providers = { own = { namespace_service_accounts = ["kube-system:ebs-csi-controller-sa"] } }
+}"#,
+    );
+    let driver = ("#ADDONS", "aws-ebs-csi-driver = { service_account_role_arn = module.role.arn }");
+    let chart = release(
+        "shop",
+        "namespace = \"kube-system\"\nvalues = [yamlencode({ serviceAccount = { name = \"shop\", annotations = { \"eks.amazonaws.com/role-arn\" = module.role.arn } } })]",
+    );
+    let star = ("ebs-csi-controller-sa", "*");
+    expect(
+        FILES,
+        &[
+            ("", &[role, driver]),
+            ("identity/binding-missing warning", &[role, driver, ("kube-system:", "storage:")]),
+            ("identity/binding-missing warning", &[role, driver, star]),
+            (
+                "",
+                &[
+                    role,
+                    driver,
+                    star,
+                    ("oidc_providers", "trust_condition_test = \"StringLike\"\noidc_providers"),
+                ],
+            ),
+            ("identity/binding-missing warning", &[role, ("#TOP", &chart)]),
+            ("", &[role, ("#TOP", &chart), ("ebs-csi-controller-sa", "shop")]),
+            ("", &[role, ("#ADDONS", "aws-ebs-csi-driver = {}")]),
+        ],
+    );
+}
+
+#[test]
+fn only_what_can_install_a_plugin_excuses_its_absence() {
+    let no_cni = ("vpc-cni = { before_compute = true }", "");
+    let module =
+        |source: &str| format!("module \"own\" {{\nsource = \"{source}\"\nname = \"vpc-cni\"\n}}");
+    let script = "resource \"terraform_data\" \"own\" {\n#SCRIPT\n}";
+    let missing = "network/cni-not-installed warning";
+    expect(
+        FILES,
+        &[
+            (missing, &[no_cni, ("#TOP", &module("terraform-aws-modules/kms/aws"))]),
+            (missing, &[no_cni, ("#TOP", &module("cloudposse/label/null"))]),
+            ("", &[no_cni, ("#TOP", &module("aws-ia/eks-blueprints-addon/aws"))]),
+            (missing, &[no_cni, ("#TOP", script)]),
+            ("", &[no_cni, ("#TOP", script), ("#SCRIPT", "provisioner \"local-exec\" {}")]),
+            (
+                "",
+                &[
+                    no_cni,
+                    (
+                        "#GROUP",
+                        r#"taints = { own = { key = "node.cilium.io/agent-not-ready", effect = "NO_EXECUTE" } }"#,
+                    ),
+                ],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn written_tolerations_replace_the_default_ones() {
+    let taint =
+        ("#GROUP", r#"taints = { own = { key = "team", value = "a", effect = "NO_SCHEDULE" } }"#);
+    let dns = (
+        "coredns = {}",
+        r#"coredns = { configuration_values = jsonencode({ tolerations = [{ key = "team", value = "a" }] }) }"#,
+    );
+    let karpenter = |key: &str| {
+        release(
+            "karpenter",
+            &format!("values = [\"tolerations: [{{key: {key}, operator: Exists}}]\"]"),
+        )
+    };
+    expect(
+        FILES,
+        &[
+            ("", &[taint, dns]),
+            ("scale/no-pool-fits warning", &[taint, dns, ("value = \"a\" }]", "value = \"b\" }]")]),
+            ("", &[taint, dns, ("#TOP", &karpenter("team"))]),
+            ("scale/no-pool-fits warning", &[taint, dns, ("#TOP", &karpenter("other"))]),
+        ],
+    );
 }

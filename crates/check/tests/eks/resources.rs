@@ -1,6 +1,6 @@
 //! The AWS provider's own resources.
 
-use crate::harness::{changed, expect, fixed, verdict};
+use crate::harness::{changed, check, expect, fixed, verdict};
 
 const BASE: &str = r#"
 provider "aws" { region = "eu-west-1" }
@@ -178,6 +178,7 @@ fn a_template_and_its_group_must_agree() {
         &[
             ("node/launch-template-conflict error", &[("#GROUP", "disk_size = 50")]),
             ("", &[("#GROUP", "disk_size = var.unknown")]),
+            ("", &[("#GROUP", "disk_size = var.unknown ? null : 50")]),
             (
                 "node/launch-template-conflict error",
                 &[
@@ -280,4 +281,143 @@ fn arm_machines_get_the_arm_image_unless_the_block_makes_other_groups() {
         )],
     );
     assert_eq!(fixed(&both, true), both);
+}
+
+#[test]
+fn a_nat_gateway_needs_a_way_out_of_its_own() {
+    let home =
+        |subnet: &str| format!("{{\nallocation_id = aws_eip.nat.id\nsubnet_id = {subnet}\n}}");
+    let gateway = "{ allocation_id = aws_eip.nat.id }";
+    let edge = ("#TOP", "resource \"aws_subnet\" \"edge\" { vpc_id = aws_vpc.main.id }");
+    let route = (
+        "#TOP",
+        "resource \"aws_route_table\" \"edge\" {\nroute {\ncidr_block = \"0.0.0.0/0\"\ngateway_id = aws_internet_gateway.main.id\n}\n}\nresource \"aws_route_table_association\" \"edge\" {\nsubnet_id = aws_subnet.edge.id\nroute_table_id = aws_route_table.edge.id\n}",
+    );
+    expect(
+        FILES,
+        &[
+            ("network/no-egress warning", &[(gateway, &home("aws_subnet.nodes.id"))]),
+            ("network/no-egress warning", &[(gateway, &home("aws_subnet.edge.id")), edge]),
+            ("", &[(gateway, &home("aws_subnet.edge.id")), edge, route]),
+            ("", &[(gateway, &home("var.unknown"))]),
+        ],
+    );
+}
+
+#[test]
+fn the_node_role_must_trust_ec2() {
+    let trust = (
+        "{ name = \"nodes\" }",
+        r#"{ assume_role_policy = jsonencode({ Statement = [{ Action = "sts:AssumeRole", Principal = { Service = "ec2.amazonaws.com" } }] }) }"#,
+    );
+    expect(
+        FILES,
+        &[
+            ("", &[trust]),
+            ("identity/node-role-missing error", &[trust, ("ec2.", "eks.")]),
+            ("", &[trust, ("ec2.amazonaws.com", "ec2.${var.unknown}")]),
+            ("", &[trust, ("ec2.amazonaws.com", "${var.unknown}")]),
+        ],
+    );
+}
+
+#[test]
+fn a_script_is_judged_by_what_is_certain() {
+    let script = |lines: &str| format!("user_data = base64encode(\"#!/bin/bash\\n{lines}\")");
+    let either =
+        script("if which nodeadm; then nodeadm init; else\\n/etc/eks/bootstrap.sh shop\\nfi");
+    expect(
+        FILES,
+        &[
+            ("", &[OWN_IMAGE, ("#TEMPLATE", &either)]),
+            (
+                "node/user-data-invalid error",
+                &[("#TEMPLATE", &script("echo")), ("\"1.34\"", "var.unknown")],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn the_overrides_of_a_mixed_group_are_its_machines() {
+    let group = (
+        "#TOP",
+        r#"resource "aws_launch_template" "own" {
+  image_id  = data.aws_ssm_parameter.image.value
+  user_data = var.unknown
+}
+resource "aws_autoscaling_group" "own" {
+  tag { key = "kubernetes.io/cluster/shop" }
+  mixed_instances_policy {
+    launch_template {
+      launch_template_specification { launch_template_id = aws_launch_template.own.id }
+      override { instance_type = "m7i.large" }
+    }
+  }
+}"#,
+    );
+    expect(
+        FILES,
+        &[
+            ("", &[group]),
+            ("node/image-arch-mismatch error", &[group, ("m7i", "m7g")]),
+            ("input/not-checked warning", &[group, ("aws_launch_template.own.id", "var.unknown")]),
+        ],
+    );
+}
+
+#[test]
+fn every_public_subnet_of_a_group_is_mended() {
+    let second = "resource \"aws_subnet\" \"more\" { vpc_id = aws_vpc.main.id }\nresource \"aws_route_table_association\" \"more\" {\nsubnet_id = aws_subnet.more.id\nroute_table_id = aws_route_table.nodes.id\n}";
+    let text = changed(
+        BASE,
+        &[
+            (NAT, "gateway_id = aws_internet_gateway.main.id"),
+            ("#TOP", second),
+            ("subnet_ids    = [", "subnet_ids = [aws_subnet.more.id, "),
+        ],
+    );
+    assert_eq!(verdict(&[("main.tf", &fixed(&text, true))]), "");
+}
+
+#[test]
+fn a_managed_group_has_a_cap_on_pods_and_its_subnets_room_for_full_nodes() {
+    let limits = |machine: &str| {
+        let text = changed(BASE, &[("#GROUP", &format!("instance_types = [\"{machine}\"]"))]);
+        let report = check(&[("main.tf", &text)]);
+        let pool = &report.reading.roots[0].inventory.clusters[0].pools[0];
+        (pool.max_pods.value().copied(), pool.eks().and_then(|eks| eks.room))
+    };
+    // The subnet has 251 addresses, and the one node that is always there takes its share.
+    assert_eq!(limits("m5.large"), (Some(29), Some(7)));
+    assert_eq!(limits("m5.4xlarge"), (Some(110), Some(1)));
+    assert_eq!(limits("m5.16xlarge"), (Some(250), Some(0)));
+}
+
+#[test]
+fn a_subject_is_known_by_its_value_where_the_issuer_hides_its_name() {
+    let role = (
+        "#TOP",
+        r#"data "aws_iam_policy_document" "trust" {
+  statement {
+    actions = ["sts:AssumeRoleWithWebIdentity"]
+    condition {
+      test     = "StringEquals"
+      variable = var.unknown
+      values   = ["system:serviceaccount:kube-system:aws-node"]
+    }
+  }
+}
+resource "aws_iam_role" "plugin" { assume_role_policy = data.aws_iam_policy_document.trust.json }
+resource "aws_iam_openid_connect_provider" "main" {}
+resource "aws_eks_addon" "plugin" {
+  cluster_name             = "shop"
+  addon_name               = "vpc-cni"
+  service_account_role_arn = aws_iam_role.plugin.arn
+}"#,
+    );
+    expect(
+        FILES,
+        &[("", &[role]), ("identity/binding-missing warning", &[role, (":aws-node", ":vpc-cni")])],
+    );
 }

@@ -1,5 +1,6 @@
 use poolkeeper_source::Span;
 
+use super::pool::RefusedSetting;
 use crate::Given;
 use crate::k8s::Toleration;
 
@@ -12,7 +13,7 @@ pub struct Cluster {
     /// Whether `aws-node` has a role of its own that may manage network interfaces.
     pub cni_has_role: Option<bool>,
     /// The list of allowed addresses, if the only API endpoint is public and the list omits the
-    /// addresses that nodes leave the VPC from.
+    /// addresses of the VPC's gateways.
     pub closed_endpoint: Option<Span>,
     pub identity_gaps: Vec<IdentityGap>,
     /// The associations and annotations that are known to give pods their role.
@@ -21,6 +22,7 @@ pub struct Cluster {
     pub metadata_users: Vec<MetadataUser>,
     pub system_pods: Vec<SystemPod>,
     pub webhooks: Vec<Webhook>,
+    pub refused_settings: Vec<RefusedSetting>,
     /// The cluster may have nodes that are neither in the input nor Karpenter's.
     pub has_unseen_groups: bool,
 }

@@ -60,12 +60,20 @@ impl InstanceType {
     }
 
     pub fn cpus(&self) -> Option<u32> {
-        let ("c" | "m" | "r" | "t", 3.., _) = self.parts()? else { return None };
-        match self.size()? {
-            "large" => Some(2),
-            "xlarge" => Some(4),
-            size => size.strip_suffix("xlarge")?.parse::<u32>().ok()?.checked_mul(4),
+        match self.parts()? {
+            ("c" | "m" | "r", 5.., _) | ("g", 4.., _) | ("t", ..) => cpus_of_size(self.size()?),
+            _ => None,
         }
+    }
+
+    /// The value of the label `instance-cpu-manufacturer`.
+    pub fn cpu_manufacturer(&self) -> Option<&'static str> {
+        let ("c" | "m" | "r" | "t", _, options) = self.parts()? else { return None };
+        Some(match options.chars().next() {
+            Some('g') => "aws",
+            Some('a') => "amd",
+            _ => "intel",
+        })
     }
 
     /// How many pods the type's network interfaces have addresses for, with the two on the host's
@@ -78,8 +86,12 @@ impl InstanceType {
             (("t", 2..=4, _), "medium") => (3, 6),
             (("t", 2..=4, _), "large") => (3, 12),
             (("t", 2, _), "xlarge" | "2xlarge") => (3, 15),
-            (("t", 3..=4, _) | ("g", 5..=6, ""), "xlarge" | "2xlarge") => (4, 15),
+            (("t", 3..=4, _) | ("g", 5..=6, "" | "e" | "g"), "xlarge" | "2xlarge") => (4, 15),
             (("g", 4, "dn"), "xlarge" | "2xlarge" | "4xlarge") => (3, 10),
+            (("m", 4, _), "large") => (2, 10),
+            (("c" | "r", 4, _) | ("i", 3..=4, _), "large") => (3, 10),
+            (("c" | "m" | "r", 4, _) | ("i", 3..=4, _), "xlarge" | "2xlarge") => (4, 15),
+            (("g", 5..=6, "" | "e" | "g"), "4xlarge" | "8xlarge") => (8, 30),
             (("c" | "m" | "r", 5..=7, _) | ("c" | "m" | "r", 8, "g"), size) => match size {
                 "medium" => (2, 4),
                 "large" => (3, 10),
@@ -91,6 +103,15 @@ impl InstanceType {
             _ => return None,
         };
         Some(interfaces * (addresses - 1) + 2)
+    }
+}
+
+/// The number of vCPUs that a size stands for in the current families.
+pub(super) fn cpus_of_size(size: &str) -> Option<u32> {
+    match size {
+        "large" => Some(2),
+        "xlarge" => Some(4),
+        size => size.strip_suffix("xlarge")?.parse::<u32>().ok()?.checked_mul(4),
     }
 }
 
@@ -110,7 +131,9 @@ fn a_name_gives_the_architecture_and_the_limit_on_pods() {
         ("m7i-flex.large", Some(X86), Some(29)),
         ("c7gn.4xlarge", Some(Arm), Some(234)),
         ("g4dn.xlarge", Some(X86), Some(29)),
-        ("g5g.xlarge", Some(Arm), None),
+        ("g5g.xlarge", Some(Arm), Some(58)),
+        ("m4.large", Some(X86), Some(20)),
+        ("p5.48xlarge", Some(X86), None),
         ("mac2.metal", None, None),
         ("", None, None),
     ] {

@@ -14,7 +14,7 @@ pub use cluster::{Cluster, Cni, IdentityGap, MetadataUser, SystemPod, Webhook, W
 pub use image::{Family, Image};
 pub use instance::{Architecture, InstanceType};
 pub use network::{Exit, Firewall, Subnet};
-pub use pool::{Conflict, Manager, NodePool, Pool, UnusableKey};
+pub use pool::{Conflict, Manager, NodePool, Pool, RefusedSetting, UnusableKey};
 pub use registry::is_in_ecr;
 pub use requirements::{Condition, NodeRequirement, Requirements};
 pub use role::{Access, Role};

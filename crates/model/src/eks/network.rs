@@ -20,6 +20,8 @@ pub enum Exit {
     Nowhere,
     InternetGateway,
     Nat,
+    /// A NAT gateway whose own subnet has no route to an internet gateway.
+    IsolatedNat,
 }
 
 /// What a pool's own security groups allow, when the cluster's group is not among them.

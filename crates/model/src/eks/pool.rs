@@ -37,9 +37,12 @@ pub struct Pool {
     pub hop_limit: Setting<i64>,
     pub user_data: UserData,
     /// The family that the EKS module writes user data for.
-    pub user_data_family: Option<Family>,
+    pub user_data_family: Setting<Family>,
     pub conflicts: Vec<Conflict>,
+    pub refused_settings: Vec<RefusedSetting>,
     pub unusable_keys: Vec<UnusableKey>,
+    /// How many more nodes, each full of pods, the subnets hold with every pool at its fewest.
+    pub room: Option<i64>,
     pub node_pool: Option<NodePool>,
     /// The block or object that declares this pool and no other, so that a fix may add to it.
     pub editable: Option<Span>,
@@ -66,6 +69,19 @@ pub struct Conflict {
     pub cure: &'static str,
 }
 
+/// A key or a value that the program which reads it does not take.
+#[derive(Debug)]
+pub struct RefusedSetting {
+    pub place: Label,
+    /// The node class, if the setting is not the pool's own.
+    pub owner: Option<String>,
+    /// The program: "eksctl".
+    pub by: &'static str,
+    /// False if something that the input does not show may make up for it.
+    pub is_certain: bool,
+    pub cure: String,
+}
+
 /// A volume's key that Auto Scaling may not use.
 #[derive(Debug)]
 pub struct UnusableKey {
@@ -80,6 +96,8 @@ pub struct NodePool {
     pub requirements: Requirements,
     /// Karpenter sets these itself, so the kubelet's limits on labels do not hold.
     pub labels: Setting<Entries>,
+    /// Common small types that the requirements are known to allow.
+    pub small_machines: Vec<InstanceType>,
     pub class: Setting<String>,
     pub is_class_missing: bool,
     /// What the class selects none of, as "subnet", at the selector.
@@ -94,16 +112,21 @@ impl Pool {
         self.images.value().filter(|images| images.len() == 1)?.first()
     }
 
+    pub fn is_windows(&self) -> bool {
+        self.image().is_some_and(|image| image.family == Some(Family::Windows))
+    }
+
     /// The node class in a message's words. Pools that share a class then share its findings.
     pub fn class_name(&self) -> Option<String> {
-        Some(format!("EC2NodeClass {}", self.node_pool.as_ref()?.class.value()?))
+        let kind = if self.manager == Manager::AutoMode { "NodeClass" } else { "EC2NodeClass" };
+        Some(format!("{kind} {}", self.node_pool.as_ref()?.class.value()?))
     }
 
     /// Whether nodes in one of the pool's subnets can reach the internet.
     pub fn has_internet_in(&self, subnet: &Subnet) -> Option<bool> {
         let is_reached = match subnet.exit? {
             Exit::Nat => true,
-            Exit::Nowhere => false,
+            Exit::Nowhere | Exit::IsolatedNat => false,
             Exit::InternetGateway if self.decides_public_ips => return None,
             Exit::InternetGateway => subnet.assigns_public_ips?,
         };

@@ -6,6 +6,8 @@ pub struct Role {
     pub name: String,
     /// Where the role, or its list of policies, is declared.
     pub span: Span,
+    /// The trust policy, if it does not let EC2 give the role to machines.
+    pub trust_without_ec2: Option<Span>,
     pub is_worker: Option<bool>,
     pub reads_ecr: Option<bool>,
     pub manages_interfaces: Option<bool>,

@@ -41,6 +41,7 @@ impl<'w> Evaluator<'w> {
             calls,
             ignored_changes: ignored_changes(block),
             dependencies: dependencies(block),
+            has_provisioner: block.body.block("provisioner").is_some(),
             body: Block {
                 name: block.labels[0].to_string(),
                 ..self.block(block, &env, Some(id.0))

@@ -225,8 +225,13 @@ fn one(args: &Arguments) -> EvalResult {
 }
 
 fn slice(args: &Arguments) -> EvalResult {
-    let items =
-        args[0].indexed()?.get(args[1].index()?..args[2].index()?).ok_or(EvalError::Invalid)?;
+    let range = args[1].index()?..args[2].index()?;
+    // Where the call does not fail, the length is known. Most lists of zones are made this way.
+    if !args[0].is_known() && range.start < range.end {
+        allow_size(range.len())?;
+        return args.result(Data::tuple(range.map(|_| Value::unknown(args.span))));
+    }
+    let items = args[0].indexed()?.get(range).ok_or(EvalError::Invalid)?;
     same_kind_as_first(args, items.iter().cloned())
 }
 

@@ -55,6 +55,6 @@ pub(crate) fn may_fail(name: &str, gave_value: bool) -> bool {
     !gave_value
         || matches!(
             name,
-            "tonumber" | "tobool" | "tolist" | "toset" | "tomap" | "coalesce" | "get_env"
+            "slice" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap" | "coalesce" | "get_env"
         )
 }

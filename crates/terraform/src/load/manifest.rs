@@ -44,6 +44,12 @@ impl Manifest {
         ))
     }
 
+    /// The release that was fetched for a call, if it is still what the call asks for.
+    pub fn version(&self, key: &str, source: &str, constraint: Option<&str>) -> Option<&str> {
+        self.folder(key, source, constraint).ok()?;
+        Some(self.0.get(key)?.version.as_str()).filter(|version| !version.is_empty())
+    }
+
     pub fn folder(
         &self,
         key: &str,

@@ -18,7 +18,7 @@ pub use inputs::{Inputs, VarFile};
 pub(crate) use module::{Kind, Module};
 pub use role::FileRole;
 pub(crate) use role::is_json;
-pub use stand_in::{FindStandIn, StandIn, only_major};
+pub use stand_in::{FindStandIn, StandIn, newest_minor, only_major};
 pub(crate) use tree::FileTree;
 pub use workspace::Workspace;
 

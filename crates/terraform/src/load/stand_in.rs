@@ -13,8 +13,26 @@ pub struct StandIn {
     pub text: String,
 }
 
-/// Gives the stand-in for a call's `source` and `version`, if there is one.
-pub type FindStandIn = fn(&str, Option<&str>) -> Option<StandIn>;
+/// Gives the stand-in for a call's `source`, its version and the names of its arguments, if there is one.
+pub type FindStandIn = fn(&str, Option<&str>, &[&str]) -> Option<StandIn>;
+
+/// The minor version of the newest release of one major that a constraint allows.
+pub fn newest_minor(constraint: &str, major: u64) -> Option<u64> {
+    const LAST: u64 = 999;
+    let numbers = constraint.split(|c: char| !c.is_ascii_digit() && c != '.');
+    let bounds = numbers.filter_map(|bound| {
+        let mut parts = bound.split('.').map(|part| part.parse::<u64>().ok());
+        parts.next()?.filter(|&own| own == major)?;
+        Some((parts.next().flatten().unwrap_or(0), parts.next().flatten().unwrap_or(0)))
+    });
+    let around = |(minor, patch): (u64, u64)| {
+        [(minor, LAST), (minor, patch), (minor, 0), (minor.saturating_sub(1), LAST)]
+    };
+    let is_allowed = |(minor, patch): &(u64, u64)| {
+        allows(constraint, &format!("{major}.{minor}.{patch}")) == Some(true)
+    };
+    bounds.flat_map(around).chain([(LAST, 0)]).filter(is_allowed).map(|(minor, _)| minor).max()
+}
 
 /// The major version of every release that a constraint allows, if they all have the same.
 pub fn only_major(constraint: &str) -> Option<u64> {
@@ -43,5 +61,20 @@ fn a_constraint_has_a_major_version_only_if_it_allows_no_other() {
         ("latest", None),
     ] {
         assert_eq!(only_major(constraint), major, "{constraint}");
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_newest_release_is_the_last_that_is_allowed() {
+    for (constraint, minor) in [
+        ("~> 20.5", Some(999)),
+        ("~> 20.5.1", Some(5)),
+        ("v20.8.4", Some(8)),
+        (">= 19.0, < 20.9", Some(8)),
+        ("< 20", None),
+        ("main", None),
+    ] {
+        assert_eq!(newest_minor(constraint, 20), minor, "{constraint}");
     }
 }

@@ -181,13 +181,6 @@ impl Workspace {
         let is_local = ["./", "../", "/"].iter().any(|prefix| source.starts_with(prefix))
             || matches!(source.as_str(), "." | "..");
         let version = text("version").map(|version| &**version);
-        if let Some(stand_in) = self
-            .find_stand_in
-            .filter(|_| !is_local)
-            .and_then(|find| find(&source, version.or(noted_version(block, walk.sources))))
-        {
-            return Ok(self.load_stand_in(stand_in, walk.sources));
-        }
         let (folder, path) = if is_local {
             (normalise(&caller.folder.join(&source)), normalise(&caller.path.join(&source)))
         } else {
@@ -196,7 +189,16 @@ impl Workspace {
                     .map_err(|unread| self.failed.push(unread))
                     .unwrap_or_default()
             });
-            let folder = manifest.folder(&walk.keys.join("."), &source, version)?;
+            let key = walk.keys.join(".");
+            let release = manifest.version(&key, &source, version).or(version);
+            let release = release.or(noted_version(block, walk.sources));
+            let arguments = Vec::from_iter(block.body.attributes.iter().map(|own| &*own.name));
+            if let Some(stand_in) =
+                self.find_stand_in.and_then(|find| find(&source, release, &arguments))
+            {
+                return Ok(self.load_stand_in(stand_in, walk.sources));
+            }
+            let folder = manifest.folder(&key, &source, version)?;
             let path = relative(walk.root, &folder);
             (folder, path)
         };

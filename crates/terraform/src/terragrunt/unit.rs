@@ -87,7 +87,7 @@ impl Workspace {
         sources: &mut Sources,
     ) -> Option<ModuleCall> {
         let (address, version) = as_call(source);
-        if let Some(stand_in) = self.find_stand_in.and_then(|find| find(&address, version)) {
+        if let Some(stand_in) = self.find_stand_in.and_then(|find| find(&address, version, &[])) {
             return Some(self.load_stand_in(stand_in, sources));
         }
         let folder = cache::module(unit, source)?;

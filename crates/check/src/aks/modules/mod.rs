@@ -15,7 +15,7 @@ const PREFIXES: [&str; 4] =
     ["git::", "https://", "registry.terraform.io/", "registry.opentofu.org/"];
 const RENAMED: &str = "try(pool.create_before_destroy, true) != false";
 
-pub(crate) fn stand_in(source: &str, version: Option<&str>) -> Option<StandIn> {
+pub(crate) fn stand_in(source: &str, version: Option<&str>, _: &[&str]) -> Option<StandIn> {
     let source = source.to_lowercase();
     let (address, tag) = source.split_once("?ref=").unzip();
     let address = address.unwrap_or(&source);

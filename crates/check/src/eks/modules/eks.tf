@@ -1,4 +1,4 @@
-# terraform-aws-modules/eks, versions 19 to 21. Version 21 dropped `cluster_` from many names.
+# terraform-aws-modules/eks, versions 18 to 21. Version 21 dropped `cluster_` from many names.
 
 variable "create" { default = true }
 variable "name" { default = var.cluster_name }
@@ -10,10 +10,11 @@ variable "ip_family" { default = var.cluster_ip_family }
 variable "service_ipv4_cidr" { default = var.cluster_service_ipv4_cidr }
 variable "remote_network_config" { default = var.cluster_remote_network_config }
 variable "endpoint_private_access" { default = var.cluster_endpoint_private_access }
-variable "cluster_endpoint_private_access" { default = true }
+variable "cluster_endpoint_private_access" { default = SINCE(19.0) }
 variable "endpoint_public_access_cidrs" { default = var.cluster_endpoint_public_access_cidrs }
-variable "authentication_mode" { default = MAJOR >= 20 ? "API_AND_CONFIG_MAP" : "CONFIG_MAP" }
+variable "authentication_mode" { default = SINCE(20.0) ? "API_AND_CONFIG_MAP" : "CONFIG_MAP" }
 variable "access_entries" { default = {} }
+variable "control_plane_subnet_ids" { default = [] }
 variable "enable_irsa" { default = true }
 variable "tags" { default = {} }
 variable "cluster_tags" { default = {} }
@@ -33,6 +34,8 @@ variable "node_security_group_additional_rules" { default = {} }
 variable "node_security_group_enable_recommended_rules" { default = true }
 variable "eks_managed_node_groups" { default = {} }
 variable "self_managed_node_groups" { default = {} }
+variable "create_primary_security_group_tags" { default = var.create_cluster_primary_security_group_tags }
+variable "create_cluster_primary_security_group_tags" { default = true }
 variable "fargate_profiles" { default = {} }
 
 locals {
@@ -40,7 +43,7 @@ locals {
   primary_group = local.cluster.vpc_config[0].cluster_security_group_id
   cluster_group = var.create_security_group ? aws_security_group.cluster[0].id : var.security_group_id
   node_group    = var.create_node_security_group ? aws_security_group.node[0].id : var.node_security_group_id
-  webhook_ports = concat([4443, 6443, 8443, 9443], MAJOR >= 21 ? [10251] : [])
+  webhook_ports = concat(SINCE(19.0) ? [4443, 6443, 8443, 9443] : [], SINCE(21.7) ? [10251] : [])
   open_ports    = concat([443, 10250], var.node_security_group_enable_recommended_rules ? local.webhook_ports : [])
 }
 
@@ -49,7 +52,7 @@ resource "aws_eks_cluster" "this" {
   name                          = var.name
   version                       = var.kubernetes_version
   region                        = var.region
-  bootstrap_self_managed_addons = MAJOR >= 21 ? false : var.bootstrap_self_managed_addons
+  bootstrap_self_managed_addons = SINCE(21.0) ? false : var.bootstrap_self_managed_addons
   compute_config                = var.compute_config
   remote_network_config         = var.remote_network_config
   outpost_config                = var.outpost_config
@@ -62,7 +65,7 @@ resource "aws_eks_cluster" "this" {
     service_ipv4_cidr = var.service_ipv4_cidr
   }
   vpc_config {
-    subnet_ids              = var.subnet_ids
+    subnet_ids              = length(var.control_plane_subnet_ids) > 0 ? var.control_plane_subnet_ids : var.subnet_ids
     security_group_ids      = concat([local.cluster_group], var.additional_security_group_ids)
     endpoint_private_access = var.endpoint_private_access
     public_access_cidrs     = var.endpoint_public_access_cidrs
@@ -70,7 +73,7 @@ resource "aws_eks_cluster" "this" {
 }
 
 resource "aws_ec2_tag" "cluster_primary_security_group" {
-  for_each    = merge(var.tags, var.cluster_tags)
+  for_each    = var.create_primary_security_group_tags ? merge(var.tags, var.cluster_tags) : {}
   resource_id = local.primary_group
   key         = each.key
   value       = each.value
@@ -160,6 +163,7 @@ resource "aws_eks_addon" "this" {
   declared_at              = each.value
   cluster_name             = local.cluster.name
   addon_name               = coalesce(try(each.value.name, null), each.key)
+  addon_version            = try(each.value.addon_version, null)
   configuration_values     = try(each.value.configuration_values, null)
   service_account_role_arn = try(each.value.service_account_role_arn, null)
   pod_identity_association = try(each.value.pod_identity_association, null)
@@ -180,11 +184,11 @@ module "eks_managed_node_group" {
   for_each = var.eks_managed_node_groups
 
   inputs                 = each.value
-  default_inputs         = MAJOR >= 21 ? null : var.eks_managed_node_group_defaults
+  default_inputs         = SINCE(21.0) ? null : var.eks_managed_node_group_defaults
   name                   = each.key
   has_cluster            = var.create
   cluster_name           = local.cluster.name
-  cluster_version        = var.kubernetes_version
+  version_of_cluster     = var.kubernetes_version
   cluster_ip_family      = var.ip_family
   subnet_ids             = var.subnet_ids
   node_security_group_id = local.node_group
@@ -197,11 +201,11 @@ module "self_managed_node_group" {
   for_each = var.self_managed_node_groups
 
   inputs                 = each.value
-  default_inputs         = MAJOR >= 21 ? null : var.self_managed_node_group_defaults
+  default_inputs         = SINCE(21.0) ? null : var.self_managed_node_group_defaults
   name                   = each.key
   has_cluster            = var.create
   cluster_name           = local.cluster.name
-  cluster_version        = var.kubernetes_version
+  version_of_cluster     = var.kubernetes_version
   cluster_ip_family      = var.ip_family
   subnet_ids             = var.subnet_ids
   node_security_group_id = local.node_group
@@ -209,6 +213,7 @@ module "self_managed_node_group" {
 }
 
 output "cluster_name" { value = local.cluster.name }
+output "cluster_id" { value = local.cluster.id }
 output "cluster_arn" { value = local.cluster.arn }
 output "cluster_version" { value = local.cluster.version }
 output "cluster_endpoint" { value = local.cluster.endpoint }

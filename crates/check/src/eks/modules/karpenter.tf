@@ -2,7 +2,7 @@
 
 variable "create" { default = true }
 variable "create_iam_role" { default = true }
-variable "create_pod_identity_association" { default = MAJOR >= 21 }
+variable "create_pod_identity_association" { default = SINCE(21.0) }
 variable "enable_pod_identity" { default = true }
 variable "namespace" { default = "kube-system" }
 variable "service_account" { default = "karpenter" }

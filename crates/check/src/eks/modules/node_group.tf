@@ -3,10 +3,11 @@
 variable "create" { default = true }
 variable "has_cluster" { default = true }
 variable "kubernetes_version" { default = var.cluster_version }
-variable "min_size" { default = MAJOR >= 21 || IS_MANAGED && var.inputs != null ? 1 : 0 }
+variable "cluster_version" { default = var.version_of_cluster }
+variable "min_size" { default = SINCE(21.0) || IS_MANAGED && var.inputs != null ? 1 : 0 }
 variable "max_size" { default = 3 }
 variable "desired_size" { default = 1 }
-variable "ami_type" { default = MAJOR >= 21 ? "AL2023_x86_64_STANDARD" : IS_MANAGED ? null : "AL2_x86_64" }
+variable "ami_type" { default = SINCE(21.0) ? "AL2023_x86_64_STANDARD" : IS_MANAGED ? null : "AL2_x86_64" }
 variable "instance_type" { default = IS_MANAGED ? null : "m6i.large" }
 variable "platform" { default = "linux" }
 variable "enable_bootstrap_user_data" { default = !IS_MANAGED }
@@ -17,9 +18,9 @@ variable "user_data_template_path" { default = "" }
 variable "cloudinit_pre_nodeadm" { default = [] }
 variable "cloudinit_post_nodeadm" { default = [] }
 variable "create_launch_template" { default = true }
-variable "use_custom_launch_template" { default = true }
+variable "use_custom_launch_template" { default = SINCE(19.0) || var.create_launch_template || var.launch_template_name != "" }
 variable "create_autoscaling_group" { default = true }
-variable "metadata_options" { default = { http_tokens = "required", http_put_response_hop_limit = MAJOR >= 21 ? 1 : 2 } }
+variable "metadata_options" { default = { http_tokens = "required", http_put_response_hop_limit = SINCE(21.0) ? 1 : 2 } }
 variable "block_device_mappings" { default = {} }
 variable "vpc_security_group_ids" { default = [] }
 variable "attach_cluster_primary_security_group" { default = false }
@@ -28,21 +29,21 @@ variable "create_iam_role" { default = IS_MANAGED || var.create_iam_instance_pro
 variable "create_iam_instance_profile" { default = true }
 variable "iam_role_attach_cni_policy" { default = true }
 variable "iam_role_additional_policies" { default = {} }
-variable "create_access_entry" { default = MAJOR >= 20 }
+variable "create_access_entry" { default = SINCE(20.0) }
 variable "taints" { default = {} }
 
 locals {
   create       = var.create && var.has_cluster
   has_template = !IS_MANAGED || var.use_custom_launch_template
-  template_id  = var.create_launch_template ? aws_launch_template.this[0].id : var.launch_template_id
+  template_id  = var.create_launch_template ? aws_launch_template.this[0].id : SINCE(19.0) ? var.launch_template_id : var.launch_template_name
   role_arn     = var.create_iam_role ? aws_iam_role.this[0].arn : var.iam_role_arn
 
   # The format of the user data follows `ami_type`, and not the image that `ami_id` names.
   formats = { AL2 = "linux", AL2023 = "al2023", BOTTLEROCKET = "bottlerocket", WINDOWS = "windows" }
   format = (
-    IS_BY_PLATFORM || var.ami_type == null || MAJOR == 20 && var.platform != "linux"
+    !SINCE(20.9) || var.ami_type == null || !SINCE(21.0) && var.platform != "linux"
     ? var.platform
-    : lookup(local.formats, split("_", var.ami_type)[0], MAJOR >= 21 ? "own" : var.platform)
+    : lookup(local.formats, split("_", var.ami_type)[0], SINCE(21.0) ? "own" : var.platform)
   )
   node_config = <<-END
     apiVersion: node.eks.aws/v1alpha1
@@ -66,7 +67,19 @@ locals {
       : var.pre_bootstrap_user_data != "" ? data.cloudinit_config.script.rendered : null
     )
   }
-  has_more_groups = var.enable_efa_support == true || var.security_group_ingress_rules != null || var.security_group_egress_rules != null
+  has_more_groups = var.enable_efa_support == true || var.security_group_rules != null || var.security_group_ingress_rules != null || var.security_group_egress_rules != null
+
+  # Defaults that all groups share may be meant for the groups of another family.
+  is_meant_for_nodeadm = var.ami_type == null ? IS_MANAGED : startswith(var.ami_type, "AL2023")
+  ignored = {
+    al2023 = {
+      pre_bootstrap_user_data  = var.pre_bootstrap_user_data
+      post_bootstrap_user_data = var.post_bootstrap_user_data
+      bootstrap_extra_args     = var.bootstrap_extra_args
+      cloudinit_post_nodeadm   = var.enable_bootstrap_user_data ? null : var.cloudinit_post_nodeadm
+    }
+    linux = { cloudinit_pre_nodeadm = local.is_meant_for_nodeadm ? var.cloudinit_pre_nodeadm : null }
+  }
 }
 
 data "cloudinit_config" "nodeadm" {
@@ -96,20 +109,16 @@ resource "aws_launch_template" "this" {
   )
   metadata_options {
     http_endpoint               = try(var.metadata_options.http_endpoint, null)
-    http_tokens                 = try(var.metadata_options.http_tokens, MAJOR >= 21 ? "required" : null)
-    http_put_response_hop_limit = try(var.metadata_options.http_put_response_hop_limit, MAJOR >= 21 ? 1 : null)
+    http_tokens                 = try(var.metadata_options.http_tokens, SINCE(21.0) ? "required" : null)
+    http_put_response_hop_limit = try(var.metadata_options.http_put_response_hop_limit, SINCE(21.0) ? 1 : null)
   }
   iam_instance_profile = IS_MANAGED ? null : { arn = var.create_iam_instance_profile ? aws_iam_instance_profile.this[0].arn : var.iam_instance_profile_arn }
 
   # These are no arguments of the provider. They tell the reader what the caller wrote.
-  module_ami_type   = IS_MANAGED || IS_BY_PLATFORM || var.platform != "linux" ? null : var.ami_type
+  module_ami_type   = IS_MANAGED || var.platform != "linux" ? null : SINCE(20.9) ? var.ami_type : "AL2_x86_64"
   module_version    = var.kubernetes_version
   module_extra_args = local.format == "al2023" ? null : var.bootstrap_extra_args
-  module_ignores = local.format == "al2023" && var.user_data_template_path == "" ? {
-    pre_bootstrap_user_data  = var.pre_bootstrap_user_data
-    post_bootstrap_user_data = var.post_bootstrap_user_data
-    bootstrap_extra_args     = var.bootstrap_extra_args
-  } : null
+  module_ignores    = var.user_data_template_path == "" ? lookup(local.ignored, local.format, null) : null
 }
 
 resource "aws_eks_node_group" "this" {
@@ -126,6 +135,7 @@ resource "aws_eks_node_group" "this" {
   labels          = var.labels
   taint           = [for taint in var.taints : taint]
   launch_template = local.has_template ? { id = local.template_id } : null
+  remote_access   = var.remote_access == {} ? null : var.remote_access
 
   scaling_config {
     min_size     = var.min_size
@@ -147,7 +157,9 @@ resource "aws_autoscaling_group" "this" {
   max_size               = var.max_size
   desired_capacity       = var.desired_size
   launch_template        = { id = local.template_id }
-  mixed_instances_policy = var.use_mixed_instances_policy == true ? local.not_known : null
+  mixed_instances_policy = var.use_mixed_instances_policy == true ? {
+    launch_template = { override = SINCE(21.0) ? var.mixed_instances_policy.launch_template.override : try(var.mixed_instances_policy.override, null) }
+  } : null
 
   lifecycle {
     ignore_changes = [desired_capacity]

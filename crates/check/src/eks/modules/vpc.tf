@@ -1,4 +1,4 @@
-# terraform-aws-modules/vpc, versions 4 to 6. One route table here stands for all of a tier's tables.
+# terraform-aws-modules/vpc, versions 3 to 6. One route table here stands for all of a tier's tables.
 
 variable "create_vpc" { default = true }
 variable "name" { default = "" }
@@ -11,7 +11,7 @@ variable "enable_nat_gateway" { default = false }
 variable "create_private_nat_gateway_route" { default = true }
 variable "nat_gateway_destination_cidr_block" { default = "0.0.0.0/0" }
 variable "reuse_nat_ips" { default = false }
-variable "map_public_ip_on_launch" { default = false }
+variable "map_public_ip_on_launch" { default = !SINCE(4.0) }
 variable "use_ipam_pool" { default = false }
 variable "enable_ipv6" { default = false }
 variable "public_subnets" { default = [] }
@@ -77,6 +77,8 @@ resource "aws_subnet" "public" {
   count      = var.create_vpc ? length(var.public_subnets) : 0
   vpc_id     = aws_vpc.this[0].id
   cidr_block = var.public_subnets[count.index]
+
+  availability_zone = element(var.azs, count.index)
   tags = merge(
     { Name = length(var.public_subnet_names) > 0 ? var.public_subnet_names[count.index] : "${var.name}-${var.public_subnet_suffix}-${element(var.azs, count.index)}" },
     var.tags,
@@ -102,6 +104,8 @@ resource "aws_subnet" "private" {
   count      = var.create_vpc ? length(var.private_subnets) : 0
   vpc_id     = aws_vpc.this[0].id
   cidr_block = var.private_subnets[count.index]
+
+  availability_zone = element(var.azs, count.index)
   tags = merge(
     { Name = length(var.private_subnet_names) > 0 ? var.private_subnet_names[count.index] : "${var.name}-${var.private_subnet_suffix}-${element(var.azs, count.index)}" },
     var.tags,
@@ -126,6 +130,8 @@ resource "aws_subnet" "intra" {
   count      = var.create_vpc ? length(var.intra_subnets) : 0
   vpc_id     = aws_vpc.this[0].id
   cidr_block = var.intra_subnets[count.index]
+
+  availability_zone = element(var.azs, count.index)
   tags = merge(
     { Name = length(var.intra_subnet_names) > 0 ? var.intra_subnet_names[count.index] : "${var.name}-${var.intra_subnet_suffix}-${element(var.azs, count.index)}" },
     var.tags,

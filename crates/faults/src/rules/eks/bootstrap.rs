@@ -1,7 +1,7 @@
 //! User data that does not bring a node into its cluster.
 
 use poolkeeper_model::eks::{Family, Manager};
-use poolkeeper_model::{Finding, Inventory, Label, Severity};
+use poolkeeper_model::{Finding, Inventory, Label, Setting, Severity};
 
 use super::each::each_pool;
 use super::fixes::adding;
@@ -12,8 +12,9 @@ pub(super) fn bootstrap_missing(inventory: &Inventory) -> Vec<Finding> {
         if eks.is_bootstrapped != Some(false) || data.bootstrap_script.is_some() {
             return None;
         }
-        let (message, span, label) = if data.is_empty || data.lacks_join_command && family.is_some()
-        {
+        // The module's inputs for scripts do not suggest that the image joins by itself.
+        let lacks_command = data.lacks_join_command && (family.is_some() || eks.is_from_module);
+        let (message, span, label) = if data.is_empty || lacks_command {
             let message = format!(
                 "{} has an image of its own, and no user data that joins the cluster",
                 pool.name
@@ -44,9 +45,11 @@ pub(super) fn bootstrap_missing(inventory: &Inventory) -> Vec<Finding> {
             return Some(finding);
         }
         // The module picks the format by `ami_type`, so the switch is enough only if that is right.
-        let to = eks
-            .editable
-            .filter(|_| data.has_node_config || family.is_some() && family == eks.user_data_family);
+        let has_right_format = match family {
+            Some(family) => eks.user_data_family.value() == Some(&family),
+            None => eks.user_data_family.given().is_some(),
+        };
+        let to = eks.editable.filter(|_| data.has_node_config || has_right_format);
         let fix =
             adding(to, "enable_bootstrap_user_data", "true", Some("it replaces the group's nodes"));
         Some(Finding { fix, ..finding.cure("Set `enable_bootstrap_user_data = true` for the group, and an `ami_type` of the image's family.") })
@@ -64,10 +67,10 @@ pub(super) fn bootstrap_mismatch(inventory: &Inventory) -> Vec<Finding> {
         }
         let message = format!("{} runs bootstrap.sh on Amazon Linux 2023", pool.name);
         let why = "That image has nodeadm instead, and its bootstrap.sh only fails. The nodes never join.";
-        let label = if eks.is_from_module {
-            "the module writes a call of bootstrap.sh"
-        } else {
-            "calls bootstrap.sh"
+        let label = match eks.manager {
+            _ if eks.is_from_module => "the module writes a call of bootstrap.sh",
+            Manager::Karpenter => "makes the user data call bootstrap.sh",
+            _ => "calls bootstrap.sh",
         };
         let finding = Finding::new(Severity::Error, message, Label::new(script, label), why)
             .see(eks.images.span().map(|span| Label::new(span, "Amazon Linux 2023")));
@@ -80,9 +83,12 @@ pub(super) fn bootstrap_mismatch(inventory: &Inventory) -> Vec<Finding> {
 
 pub(super) fn user_data_invalid(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, eks, _| {
-        let declared = eks.user_data_family.filter(|&family| family == Family::Bottlerocket);
-        let (data, family) = (&eks.user_data, eks.image()?.family.or(declared)?);
+        let declared =
+            eks.user_data_family.value().copied().filter(|&own| own == Family::Bottlerocket);
         let is_merged = eks.manager == Manager::Managed && eks.is_bootstrapped == Some(true);
+        // The default image is one of the two Amazon Linuxes, whatever the version is.
+        let by_default = matches!(eks.images, Setting::Default(..)).then_some(Family::Al2023);
+        let (data, family) = (&eks.user_data, eks.image()?.family.or(declared).or(by_default)?);
         let (problem, label, why, cure) = match family {
             Family::Bottlerocket => (
                 "is not valid TOML",
@@ -99,7 +105,14 @@ pub(super) fn user_data_invalid(inventory: &Inventory) -> Vec<Finding> {
                 "is not a MIME multipart document",
                 "not MIME",
                 "EKS merges its own part into this user data, and fails the group if it cannot.",
-                "Wrap it as a part of a MIME document, such as with a `cloudinit_config` data source with `gzip = false`.",
+                match eks.is_from_module {
+                    true => {
+                        "Set `enable_bootstrap_user_data` only for a group that has an `ami_id`."
+                    }
+                    false => {
+                        "Wrap it as a part of a MIME document, such as with a `cloudinit_config` data source with `gzip = false`."
+                    }
+                },
             ),
             _ => return None,
         };
@@ -112,10 +125,24 @@ pub(super) fn user_data_invalid(inventory: &Inventory) -> Vec<Finding> {
 pub(super) fn user_data_ignored(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, _| {
         eks.user_data.ignored_inputs.iter().map(|input| {
-            let message = format!("the module ignores {} on Amazon Linux 2023", input.value);
+            let (when, cure) = match input.value.as_str() {
+                "cloudinit_pre_nodeadm" => (
+                    "unless it writes user data for Amazon Linux 2023",
+                    "Give the group an AL2023 `ami_type`. Before version 20.9 of the module, set `platform = \"al2023\"` too.",
+                ),
+                "cloudinit_post_nodeadm" => (
+                    "where EKS joins the nodes to the cluster",
+                    "Move the parts to `cloudinit_pre_nodeadm`.",
+                ),
+                _ => (
+                    "on Amazon Linux 2023",
+                    "Move scripts and kubelet settings into parts of `cloudinit_pre_nodeadm`.",
+                ),
+            };
+            let message = format!("the module ignores {} {when}", input.value);
             let why = "The nodes come up without it, and nothing reports that.";
             Finding::at(Severity::Warning, message, (input, "never reaches the nodes"), why)
-                .cure("Move scripts and kubelet settings into parts of `cloudinit_pre_nodeadm`.")
+                .cure(cure)
         })
     })
 }

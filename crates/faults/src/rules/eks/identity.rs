@@ -6,7 +6,16 @@ use poolkeeper_model::{Finding, Inventory, Label, Severity};
 use super::each::{each_cluster, each_pool, pools_of};
 
 pub(super) fn node_role_missing(inventory: &Inventory) -> Vec<Finding> {
-    each_pool(inventory, |_, eks, _| {
+    let by_trust = each_pool(inventory, |_, eks, _| {
+        let role = eks.role.as_ref()?;
+        let place =
+            Label::new(role.trust_without_ec2?, "ec2.amazonaws.com is not among its principals");
+        let message = format!("{} does not trust EC2", role.name);
+        let why = "A machine cannot take the role, so it has no credentials and never joins.";
+        let finding = Finding::new(Severity::Error, message, place, why);
+        Some(finding.cure("Let the service ec2.amazonaws.com call `sts:AssumeRole` on the role."))
+    });
+    let by_policy = each_pool(inventory, |_, eks, _| {
         let role = eks.role.as_ref().filter(|role| role.is_worker == Some(false))?;
         let message = format!("{} lacks AmazonEKSWorkerNodePolicy", role.name);
         let why = "A node that cannot describe its own machine never joins, unless the policy is attached elsewhere.";
@@ -16,7 +25,8 @@ pub(super) fn node_role_missing(inventory: &Inventory) -> Vec<Finding> {
             Label::new(role.span, "the nodes' role"),
             why,
         ))
-    })
+    });
+    [by_trust, by_policy].concat()
 }
 
 pub(super) fn cni_role_missing(inventory: &Inventory) -> Vec<Finding> {
@@ -92,7 +102,7 @@ pub(super) fn workload_pool_missing(inventory: &Inventory) -> Vec<Finding> {
         eks.identity_gaps.iter().map(|gap| {
             let (span, lacking, label, cure) = match *gap {
                 IdentityGap::NoAgent(span) => (span, "the Pod Identity agent", "gives a role by Pod Identity", "Add the add-on eks-pod-identity-agent to the cluster."),
-                IdentityGap::NoProvider(span) => (span, "an IAM OIDC provider", "gives a role to a service account", "Add an `aws_iam_openid_connect_provider` for the cluster's issuer. In the EKS module, leave `enable_irsa` on."),
+                IdentityGap::NoProvider(span) => (span, "an IAM OIDC provider", "gives a role to a service account", "Add an `aws_iam_openid_connect_provider` for the cluster's issuer. In the EKS module, leave `enable_irsa` on. For eksctl, set `iam.withOIDC`."),
             };
             let message = format!("{} lacks {lacking}", cluster.name);
             let why = "The pods get no credentials for their role, unless that is set up elsewhere.";

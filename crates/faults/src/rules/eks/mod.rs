@@ -38,6 +38,7 @@ pub(super) const RULES: Table = &[
     ("scale/bounds-invalid", scale::bounds_invalid),
     ("scale/disk-key-unusable", scale::disk_key_unusable),
     ("scale/no-pool-fits", scale::no_pool_fits),
+    ("scale/request-invalid", scale::request_invalid),
     ("scale/requirements-unsatisfiable", scale::requirements_unsatisfiable),
     ("scale/selector-matches-nothing", scale::selector_matches_nothing),
     ("scale/template-missing", scale::template_missing),

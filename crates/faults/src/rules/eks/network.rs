@@ -1,7 +1,7 @@
 //! Routes, security groups and network plugins that nodes lack.
 
 use poolkeeper_model::eks::{self, Cni, Exit, Manager, Subnet};
-use poolkeeper_model::{Finding, Inventory, Label, Severity};
+use poolkeeper_model::{Finding, Fix, Inventory, Label, Severity};
 
 use super::each::{each_cluster, each_pool, pools_of};
 use super::fixes::adding;
@@ -68,10 +68,17 @@ pub(super) fn public_ip_missing(inventory: &Inventory) -> Vec<Finding> {
         )
         .see([Label::new(eks.subnets_span.unwrap_or(pool.span), "the group's subnets")]);
         let risk = "every new machine in the subnet gets a public address";
-        Some(Finding {
-            fix: adding(subnet.editable, "map_public_ip_on_launch", "true", Some(risk)),
-            ..finding
-        })
+        let mut blocks = Vec::from_iter(
+            eks.subnets.iter().filter(|own| lacks_public_ips(eks, own)).map(|own| own.editable),
+        );
+        blocks.sort();
+        blocks.dedup();
+        let fixes =
+            blocks.into_iter().map(|to| adding(to, "map_public_ip_on_launch", "true", Some(risk)));
+        let join =
+            |all: Fix, next: Fix| Fix { changes: [all.changes, next.changes].concat(), ..all };
+        let fix = fixes.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().reduce(join));
+        Some(Finding { fix, ..finding })
     })
 }
 
@@ -86,10 +93,12 @@ pub(super) fn no_egress(inventory: &Inventory) -> Vec<Finding> {
             "the nodes of {} cannot reach EC2 and ECR",
             eks.class_name().unwrap_or(pool.name.clone())
         );
-        let lacking = if subnet.exit == Some(Exit::Nowhere) {
-            "has no default route"
-        } else {
-            "gives machines no public address"
+        let lacking = match subnet.exit? {
+            Exit::Nowhere => "has no default route",
+            Exit::IsolatedNat => {
+                "leads to a NAT gateway whose own subnet has no route to an internet gateway"
+            }
+            Exit::InternetGateway | Exit::Nat => "gives machines no public address",
         };
         let why = format!(
             "The VPC has no endpoint for {} either, so the nodes never become ready, unless a route is made elsewhere.",
@@ -106,7 +115,9 @@ pub(super) fn no_egress(inventory: &Inventory) -> Vec<Finding> {
 pub(super) fn api_unreachable(inventory: &Inventory) -> Vec<Finding> {
     const WHY: &str = "The kubelets get no answer from the API server, so the nodes never join.";
     let by_address = each_cluster(inventory, |cluster, eks| {
-        cluster.pools.first()?;
+        let leaves_here =
+            |subnet: &Subnet| matches!(subnet.exit, Some(Exit::Nat | Exit::InternetGateway));
+        pools_of(cluster).find(|(_, pool)| pool.subnets.iter().any(leaves_here))?;
         let message = format!("the API endpoint of {} does not admit its own nodes", cluster.name);
         let place =
             Label::new(eks.closed_endpoint?, "the nodes' public addresses are not among these");
@@ -146,7 +157,7 @@ pub(super) fn control_plane_to_node_blocked(inventory: &Inventory) -> Vec<Findin
             let firewalls = pools_of(cluster).map(|(_, pool)| pool.firewall.as_ref().filter(|own| !own.open_ports.iter().any(|open| open.contains(&port))));
             let first = *firewalls.collect::<Option<Vec<_>>>()?.first().filter(|_| !eks.has_unseen_groups)?;
             let message = format!("the control plane of {} cannot reach {} on port {port}", cluster.name, webhook.name);
-            let why = "Each call of the webhook times out, and the API server refuses the objects that it guards.";
+            let why = "Each call times out, so the API server fails the requests that need its answer.";
             let finding = Finding::at(Severity::Warning, message, (&webhook.port, format!("listens on {port}")), why);
             let cure = format!("Admit the cluster's security group to the nodes' on TCP {port}. In the EKS module, use `node_security_group_additional_rules`.");
             Some(finding.see([Label::new(first.span, "the nodes' security groups do not open it")]).cure(cure))

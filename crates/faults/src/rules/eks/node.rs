@@ -67,12 +67,15 @@ fn arm_image(pool: &eks::Pool) -> Option<Fix> {
         machine.architecture() == Some(Architecture::Arm)
             && machine.has_nvidia_gpus() == Some(false)
     };
-    let is_default =
-        matches!(pool.images, Setting::Default(..)) && pool.image()?.family == Some(Family::Al2023);
+    let ami_type = match pool.image()?.family? {
+        Family::Al2 => "\"AL2_ARM_64\"",
+        _ => "\"AL2023_ARM_64_STANDARD\"",
+    };
     let to = pool.editable.filter(|_| {
-        is_default && pool.machines.value().is_some_and(|all| all.iter().all(is_plain_arm))
+        matches!(pool.images, Setting::Default(..))
+            && pool.machines.value().is_some_and(|all| all.iter().all(is_plain_arm))
     });
-    adding(to, "ami_type", "\"AL2023_ARM_64_STANDARD\"", None)
+    adding(to, "ami_type", ami_type, None)
 }
 
 pub(super) fn launch_template_conflict(inventory: &Inventory) -> Vec<Finding> {
@@ -94,19 +97,24 @@ pub(super) fn node_pod_block_full(inventory: &Inventory) -> Vec<Finding> {
         let limit = pool
             .max_pods
             .given()
+            .filter(|_| !eks.is_windows())
             .filter(|_| cluster.is_some_and(|own| own.has_plain_addresses == Some(true)))?;
-        let rooms =
-            eks.machines.value()?.iter().filter_map(|machine| Some((machine.max_pods()?, machine)));
+        let unlisted = eks.node_pool.iter().flat_map(|own| &own.small_machines);
+        let machines = eks.machines.value().into_iter().flatten().chain(unlisted);
+        let rooms = machines.filter_map(|machine| Some((machine.max_pods()?, machine)));
         let (room, machine) =
             rooms.min_by_key(|(room, _)| *room).filter(|(room, _)| *room < limit.value)?;
         let message = format!(
-            "{} takes {} pods on each node, and a {machine} has addresses for {room}",
+            "{} takes {} pods on each node, and its type {machine} has addresses for {room}",
             pool.name, limit.value
         );
         let why = "The scheduler sends a node the other pods too, and they never get an address.";
         let finding =
             Finding::at(Severity::Warning, message, (limit, format!("above {room}")), why);
-        Some(finding.see(eks.machines.span().map(|span| Label::new(span, "the machines"))))
+        Some(finding.see([Label::new(
+            eks.machines.span().unwrap_or(pool.span),
+            format!("allows {machine}"),
+        )]))
     })
 }
 

@@ -1,6 +1,6 @@
 //! Pools that launch no machines, and system pods that no pool takes.
 
-use poolkeeper_model::eks::{Manager, REFUSED};
+use poolkeeper_model::eks::{Manager, REFUSED, RefusedSetting};
 use poolkeeper_model::k8s::Taint;
 use poolkeeper_model::pools::InputKind;
 use poolkeeper_model::{Finding, Inventory, Label, Severity};
@@ -51,12 +51,39 @@ pub(super) fn disk_key_unusable(inventory: &Inventory) -> Vec<Finding> {
     })
 }
 
+pub(super) fn request_invalid(inventory: &Inventory) -> Vec<Finding> {
+    let finding = |owner: &str, refused: &RefusedSetting| {
+        let message = format!("{} does not take a setting of {owner}", refused.by);
+        let why = match refused.is_certain {
+            true => "It refuses the whole declaration, so no nodes come up.",
+            false => {
+                "The declaration is refused or loses this setting, unless it is completed elsewhere."
+            }
+        };
+        Finding::new(Severity::error_if(refused.is_certain), message, refused.place.clone(), why)
+            .cure(&refused.cure)
+    };
+    let of_clusters = each_cluster(inventory, |cluster, eks| {
+        eks.refused_settings.iter().map(|refused| finding(&cluster.name, refused))
+    });
+    let of_pools = each_pool(inventory, |pool, eks, _| {
+        eks.refused_settings
+            .iter()
+            .map(|refused| finding(refused.owner.as_ref().unwrap_or(&pool.name), refused))
+    });
+    [of_clusters, of_pools].concat()
+}
+
 pub(super) fn requirements_unsatisfiable(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, eks, _| {
         let contradiction = eks.node_pool.as_ref()?.requirements.contradiction();
         let (first, others) = contradiction.split_first()?;
         let message = format!("no instance type meets all the requirements of {}", pool.name);
-        let place = Label::new(first.span, "nothing that this allows is left");
+        let label = match first.missed_values() {
+            Some(possible) => format!("the label can only be {}", possible.join(" or ")),
+            None => "nothing that this allows is left".to_owned(),
+        };
+        let place = Label::new(first.span, label);
         let finding = Finding::new(
             Severity::Error,
             message,
@@ -70,9 +97,14 @@ pub(super) fn requirements_unsatisfiable(inventory: &Inventory) -> Vec<Finding> 
 pub(super) fn selector_matches_nothing(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, _| {
         eks.node_pool.iter().flat_map(|pool| &pool.empty_selectors).filter_map(|selector| {
-            let message = format!("{} selects no {} in the input", eks.class_name()?, selector.value);
-            let why = "The class is never ready and its pools launch nothing, unless the tags are set elsewhere.";
-            Some(Finding::at(Severity::Warning, message, (selector, "matches nothing"), why))
+            let message = format!("{} selects no {}", eks.class_name()?, selector.value);
+            let why = "No machine is launched, unless the tags are set elsewhere.";
+            Some(Finding::at(
+                Severity::Warning,
+                message,
+                (selector, "matches nothing in the input"),
+                why,
+            ))
         })
     })
 }

@@ -2,7 +2,7 @@
 
 use poolkeeper_model::eks::{self, IdentityGap, InstanceType, Manager, is_in_ecr};
 use poolkeeper_model::k8s::{Image, LabelValues, Workload};
-use poolkeeper_model::pools::{AddressBudget, Cluster, Pool, Scale};
+use poolkeeper_model::pools::{AddressBudget, Cluster, Pool};
 use poolkeeper_model::{Platform, Setting};
 
 use super::rows::{Rows, Source, UNKNOWN};
@@ -76,27 +76,16 @@ pub(super) fn add_settings(
         at => Source::Unknown(at),
     };
     rows.push("subnets", names, source, []);
-    add_room(rows, pool, budgets);
+    add_room(rows, pool, eks, budgets);
 }
 
-/// Pods take their addresses from the node's subnet, so a node is counted with all its pods.
-fn add_room(rows: &mut Rows, pool: &Pool, budgets: &[AddressBudget]) {
+fn add_room(rows: &mut Rows, pool: &Pool, eks: &eks::Pool, budgets: &[AddressBudget]) {
     let budget = budgets.iter().find(|budget| budget.serves(pool));
     let blocks = budget.map_or(&[][..], |budget| &budget.space.blocks);
     let places = || blocks.iter().filter_map(Setting::span);
     let ranges = Vec::from_iter(blocks.iter().filter_map(Setting::value).map(ToString::to_string));
     rows.add_derived("node_range", budget.map(|_| ranges.join(",")), "from its subnets", places());
-    let room = budget.map(|budget| {
-        // Two of a node's pods are on the host's network, and the node has an address of its own.
-        let addresses =
-            |pool: &Pool| pool.max_pods.value().map_or(1, |pods| pods.saturating_sub(1).max(1));
-        let pods = budget
-            .pools
-            .iter()
-            .map(|other| other.nodes_at(Scale::Min).saturating_mul(addresses(other) - 1));
-        let spare = pods.fold(budget.spare(Scale::Min), i64::saturating_sub);
-        format!("at most {}", spare.max(0) / addresses(pool))
-    });
+    let room = eks.room.map(|room| format!("at most {room}"));
     let how = "more nodes, each full of pods, that its subnets hold with every pool at its fewest";
     rows.add_derived(
         "room",

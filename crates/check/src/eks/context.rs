@@ -4,10 +4,10 @@ use super::account::Account;
 use super::documents::mentions;
 use super::helm::Release;
 use super::manifests::{INSTALLERS, Manifest};
-use super::schema::{CLUSTER, SCRIPTS};
+use super::schema::CLUSTER;
 use crate::resources::Resource;
 
-pub(super) struct Surroundings<'a> {
+pub(super) struct Context<'a> {
     pub account: &'a Account<'a>,
     /// `None` for pools whose cluster is not in Terraform.
     pub cluster: Option<&'a Resource>,
@@ -20,9 +20,9 @@ pub(super) struct Surroundings<'a> {
     pub near_releases: Vec<&'a Release>,
 }
 
-impl<'a> Surroundings<'a> {
-    pub fn without_cluster(account: &'a Account<'a>) -> Surroundings<'a> {
-        Surroundings {
+impl<'a> Context<'a> {
+    pub fn without_cluster(account: &'a Account<'a>) -> Context<'a> {
+        Context {
             account,
             cluster: None,
             own: Vec::new(),
@@ -50,16 +50,8 @@ impl<'a> Surroundings<'a> {
             manifest.kind.is_empty()
                 || INSTALLERS.contains(&manifest.kind.as_str()) && mentions(&manifest.body, words)
         };
-        self.account.may_hide(words)
+        self.account.may_hide_in_cluster(words)
             || self.near_releases.iter().any(|release| release.chart.as_ref().is_none_or(is_named))
             || self.near.iter().any(installs)
-    }
-
-    /// Whether Terraform runs commands, which may change anything in the cluster.
-    pub fn runs_commands(&self) -> bool {
-        // The EKS module has one that only holds a precondition.
-        let mut scripts =
-            SCRIPTS.iter().chain(&["kubernetes_env"]).flat_map(|kind| self.account.all(kind));
-        scripts.any(|script| !script.name.ends_with(".validate_cluster_service_cidr"))
     }
 }
