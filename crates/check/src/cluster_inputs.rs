@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use poolkeeper_kubelet::Target;
 use poolkeeper_model::pools::Cluster;
-use poolkeeper_source::FileId;
+use poolkeeper_source::{FileId, SourceFile, SyntaxError};
 
 use crate::content::Content;
 use crate::manifests::{self, Candidates, Manifests};
@@ -81,7 +81,7 @@ impl ClusterInputs {
         let error = error.filter(|_| is_meant || is_data && has_quoted_key(&file.text));
         // A pool's own objects may carry a chart's values, whose braces are no sign of Helm.
         let is_helm = is_meant && is_helm && (error.is_some() || pool.is_none());
-        if is_helm || error.is_some() && is_template(&file.text) {
+        if is_helm || error.as_ref().is_some_and(|error| is_template(file, error)) {
             let reason = match is_helm {
                 true => "it is a Helm template; pipe in `helm template CHART` instead",
                 false => "it is a template; render it and pipe the result in",
@@ -192,13 +192,26 @@ impl ClusterInputs {
     }
 }
 
-/// Whether a file that does not parse looks like a template.
-fn is_template(text: &str) -> bool {
-    let has_marks =
-        |line: &str| ["{{", "{%", "%{", "${", "<%"].iter().any(|mark| line.contains(mark));
-    text.lines().any(|line| has_marks(line) && !line.trim_start().starts_with('#'))
-        && !opens_as_cluster(text)
-        && !has_quoted_key(text)
+/// Whether a file fails to parse because it is a template. A script inside it may have a
+/// template's marks too, but then the error is the same without those lines.
+fn is_template(file: &SourceFile, error: &SyntaxError) -> bool {
+    let has_marks = |line: &str| {
+        ["{{", "{%", "%{", "${", "<%"].iter().any(|mark| line.contains(mark))
+            && !line.trim_start().starts_with('#')
+    };
+    if !file.text.lines().any(has_marks)
+        || opens_as_cluster(&file.text)
+        || has_quoted_key(&file.text)
+    {
+        return false;
+    }
+    let blanked = |line: &str| match has_marks(line) {
+        true => " ".repeat(line.len()),
+        false => line.to_owned(),
+    };
+    let mut without = file.clone();
+    without.text = Vec::from_iter(file.text.split('\n').map(blanked)).join("\n");
+    objects::parse(&without).1.as_ref() != Some(error)
 }
 
 /// Whether a file, which may not parse, looks like a plan, a state or a cluster's description.

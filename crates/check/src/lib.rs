@@ -6,6 +6,7 @@
 pub mod admission;
 mod aks;
 mod cluster_api;
+mod cluster_class;
 mod cluster_inputs;
 mod compare;
 mod content;

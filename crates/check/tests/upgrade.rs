@@ -160,6 +160,30 @@ fn an_image_that_is_written_out_is_pinned_and_one_built_from_the_version_is_not(
 }
 
 #[test]
+fn a_modules_pinned_release_counts_unless_it_takes_the_latest() {
+    let call = |more: &str| {
+        format!(
+            r#"module "eks" {{
+  source             = "terraform-aws-modules/eks/aws"
+  version            = "~> 21.0"
+  name               = "shop"
+  kubernetes_version = "1.32"
+  addons             = {{ vpc-cni = {{ before_compute = true }} }}
+  eks_managed_node_groups = {{ web = {{ ami_release_version = "1.32.3-20250501", {more} }} }}
+}}
+"#
+        )
+    };
+    expect(
+        33,
+        &[("main.tf", &call("use_latest_ami_release_version = false"))],
+        &[ENDED_33],
+        &[".E"],
+    );
+    expect(33, &[("main.tf", &call(""))], &[], &[".."]);
+}
+
+#[test]
 fn each_flag_and_gate_is_reported_once_at_the_version_that_removes_it() {
     let flags =
         "cloud-config: a, feature-gates: 'CPUManager=true,DevicePluginCDIDevices=true', v: '2'";

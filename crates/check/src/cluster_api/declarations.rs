@@ -4,7 +4,7 @@ use poolkeeper_model::cluster_api::Kind;
 use poolkeeper_source::{Entry, Node, Span};
 
 use super::fields::first_of;
-use crate::cluster_api::cluster_class::{self, Instance, Worker};
+use crate::cluster_class::{self, Instance, Worker};
 use crate::object_index::Index;
 use crate::objects::{Fields, Object};
 use crate::resources::only;

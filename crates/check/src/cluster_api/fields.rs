@@ -4,7 +4,7 @@ use poolkeeper_model::k8s::Release;
 use poolkeeper_model::{Given, Setting};
 use poolkeeper_source::{Entry, Node, Value};
 
-use crate::cluster_api::cluster_class::is_unknown;
+use crate::cluster_class::is_unknown;
 use crate::objects::Fields;
 use crate::setup::has_placeholder;
 

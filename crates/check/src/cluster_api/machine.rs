@@ -4,7 +4,7 @@ use poolkeeper_model::cluster_api::Machine;
 use poolkeeper_model::{Given, Setting};
 
 use super::fields::{first_of, is_hidden, text};
-use crate::cluster_api::cluster_class::is_unknown;
+use crate::cluster_class::is_unknown;
 use crate::objects::{Fields, Object};
 
 /// Where a machine's settings are, in a machine template and in the providers' machine pools.

@@ -5,7 +5,6 @@
 mod add_ons;
 mod bootstrap;
 mod cluster;
-pub(crate) mod cluster_class;
 mod declarations;
 mod fields;
 mod machine;

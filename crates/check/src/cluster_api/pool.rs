@@ -12,7 +12,7 @@ use super::declarations::Declaration;
 use super::fields::{number, release, scalar};
 use super::templates::Templates;
 use super::{machine, refusals};
-use crate::cluster_api::cluster_class::patched;
+use crate::cluster_class::patched;
 
 const SKIP_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 

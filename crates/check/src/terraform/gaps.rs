@@ -27,9 +27,20 @@ pub(super) fn lost_pools(
                 format!("evaluation met the limit of {limit}, so some pools were not checked");
             (message, USE_A_PLAN.to_owned())
         }
+        // Other files that pools read, such as SSH keys, decide nothing that is judged.
+        Cause::OutsideTree if has_pools && is_decoded(gap, reading) => (
+            "the node pools take settings from a file outside the folders that were given"
+                .to_owned(),
+            "Also name the folder that has the file.".to_owned(),
+        ),
         _ => return None,
     };
     Some(Unchecked::new(gap.span, message, cure))
+}
+
+/// Whether the gap is the argument of a function such as `yamldecode`.
+fn is_decoded(gap: &Gap, reading: &Reading) -> bool {
+    reading.sources[gap.span.file].text[..gap.span.start].trim_end().ends_with("decode(")
 }
 
 /// Why a module could not be read, and what to do about it.

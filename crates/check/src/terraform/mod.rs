@@ -14,7 +14,7 @@ use poolkeeper_source::{Drafts, FileId, Unread};
 use poolkeeper_terraform::{self as terraform, FileRole, ParseError};
 
 use crate::platforms;
-use crate::policy::Config;
+use crate::policy::{Config, absolute};
 use crate::reading::{Reading, RootModule};
 use runs::Runs;
 pub(crate) use units::is_unit;
@@ -73,10 +73,13 @@ impl Workspace {
         }
     }
 
-    /// Lets Terraform's file functions read under a folder that the user named.
+    /// Lets Terraform's file functions read in the Git repository of a path that the user named, or
+    /// else under that path.
     pub fn allow_reading(&mut self, path: &Path) {
-        if path.is_dir() {
-            self.modules.allow_reading(path);
+        let full = absolute(path);
+        let repository = full.ancestors().find(|folder| folder.join(".git").exists());
+        if let Some(folder) = repository.or(path.is_dir().then_some(path)) {
+            self.modules.allow_reading(folder);
         }
     }
 

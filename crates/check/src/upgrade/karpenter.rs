@@ -15,6 +15,8 @@ use crate::objects::{Fields, Object};
 use crate::policy::absolute;
 use crate::reading::{HeldGraph, Reading};
 
+type Key = (Root, Subject);
+
 const CHART: &str = "karpenter";
 const IMAGE: &str = "karpenter/controller:";
 /// Release 1.1 no longer serves the v1beta1 API.
@@ -75,9 +77,9 @@ fn of_object(object: &Object) -> Option<Dependency> {
 /// pools is left without one.
 pub(super) fn starts(
     reading: &Reading,
-    known: &HashMap<(Root, Subject), Start>,
+    known: &HashMap<Key, Start>,
     target: Version,
-) -> (Vec<((Root, Subject), Start)>, bool) {
+) -> (Vec<(Key, Start)>, bool) {
     let folder = |root: Root, span: Span| -> PathBuf {
         let file = &reading.sources[span.file].path;
         absolute(root.map_or(file.parent().unwrap_or(file), |at| &reading.roots[at].folder))

@@ -142,3 +142,32 @@ fn an_encrypted_file_is_named_and_only_terraform_needs_it_unlocked() {
         assert!(run.status == status && said.contains("git-crypt unlock"), "{run:?}");
     }
 }
+
+#[test]
+fn settings_from_a_file_beside_the_root_module_are_read_or_warned_of() {
+    let pool = r#"locals {
+  sizes = yamldecode(file("../sizes.yaml"))
+}
+resource "google_container_node_pool" "web" {
+  autoscaling {
+    min_node_count = local.sizes.least
+    max_node_count = 3
+  }
+}
+"#;
+    let mut files = vec![("infra/main.tf", pool), ("sizes.yaml", "least: 9\n")];
+    assert_eq!(run("check infra -o json", &files).findings(), ["input/not-checked warning"]);
+    files.push((".git/HEAD", "ref: refs/heads/main\n"));
+    assert_eq!(run("check infra -o json", &files).findings(), ["scale/bounds-invalid error"]);
+}
+
+#[test]
+fn a_variable_in_a_script_does_not_make_a_broken_file_a_template() {
+    let config = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata:\n  name: shop\n\
+        nodeGroups:\n- name: web\n\tminSize: 1\n  preBootstrapCommands:\n  - echo ${HOME}\n";
+    let broken = run("check", &[("shop.yaml", config)]);
+    assert!(broken.status == 2 && broken.stderr.contains("not valid YAML"), "{broken:?}");
+    let template = config.replace("\tminSize: 1", "%{ if big }\n  minSize: 9\n%{ endif }");
+    let findings = run("check -o json", &[("shop.yaml", template)]).findings();
+    assert_eq!(findings, ["input/not-checked warning"]);
+}

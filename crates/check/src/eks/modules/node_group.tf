@@ -8,6 +8,7 @@ variable "min_size" { default = SINCE(21.0) || IS_MANAGED && var.inputs != null 
 variable "max_size" { default = 3 }
 variable "desired_size" { default = 1 }
 variable "ami_type" { default = SINCE(21.0) ? "AL2023_x86_64_STANDARD" : IS_MANAGED ? null : "AL2_x86_64" }
+variable "use_latest_ami_release_version" { default = SINCE(21.0) }
 variable "instance_type" { default = IS_MANAGED ? null : "m6i.large" }
 variable "platform" { default = "linux" }
 variable "enable_bootstrap_user_data" { default = !IS_MANAGED }
@@ -129,6 +130,7 @@ resource "aws_eks_node_group" "this" {
   node_role_arn   = local.role_arn
   subnet_ids      = var.subnet_ids
   version         = var.kubernetes_version
+  release_version = var.use_latest_ami_release_version ? null : var.ami_release_version
   ami_type        = var.ami_type
   instance_types  = var.instance_types
   capacity_type   = var.capacity_type

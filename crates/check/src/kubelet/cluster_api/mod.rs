@@ -10,7 +10,7 @@ use poolkeeper_kubelet::Target;
 use poolkeeper_model::Unchecked;
 use poolkeeper_source::{FileId, Node, Span};
 
-use crate::cluster_api::cluster_class;
+use crate::cluster_class;
 use crate::object_index::Index;
 use crate::objects::{Fields, Object};
 use crate::reading::Reading;

@@ -5,7 +5,7 @@ use std::path::Path;
 use poolkeeper_kubelet::{Document, Layers, Main, Tree};
 use poolkeeper_source::{Entry, Node, Span, Value};
 
-use crate::cluster_api::cluster_class::{UNKNOWN, has_unknown, is_unknown};
+use crate::cluster_class::{UNKNOWN, has_unknown, is_unknown};
 use crate::kubelet::{kubeadm, recognise};
 use crate::objects::{self, Fields, Object};
 use crate::reading::Reading;

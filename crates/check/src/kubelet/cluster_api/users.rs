@@ -3,7 +3,7 @@
 use poolkeeper_kubelet::Version;
 use poolkeeper_source::{Entry, Node, Span, Value};
 
-use crate::cluster_api::cluster_class::{self, Instance};
+use crate::cluster_class::{self, Instance};
 use crate::object_index::Index;
 use crate::objects::{Fields, Object};
 
