@@ -12,6 +12,7 @@ mod content;
 mod edit;
 mod eks;
 mod fix;
+mod fixtures;
 mod gke;
 pub mod hardening;
 mod kubelet;

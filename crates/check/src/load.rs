@@ -8,6 +8,7 @@ use poolkeeper_terraform::FileRole;
 
 use crate::cluster_inputs::{self, ClusterInputs};
 use crate::content::{Content, NOTHING_KNOWN, Unusable};
+use crate::fixtures::Fixtures;
 use crate::kubelet::{self, GivenLayers};
 use crate::node_settings::{self, NodeSettings};
 use crate::policy::{CONFIG_NAME, Config, absolute};
@@ -179,8 +180,13 @@ impl<'a> Loader<'a> {
 
     fn read_path(&mut self, path: &Path) -> Vec<(PathBuf, Outcome)> {
         self.workspace.allow_reading(path);
+        let mut fixtures = Fixtures::below(path);
         let read = |input: Result<Input, Unread>| match input {
             Ok(input) => {
+                if let Some(folder) = fixtures.around(&input.path) {
+                    let outcome = self.skip_fixture(&input.path, folder);
+                    return (input.path, outcome);
+                }
                 let outcome = self.read_file(&input).unwrap_or_else(|error| match error {
                     ReadError::Io(_) | ReadError::TooLarge => Outcome::Failed(error.to_string()),
                     ReadError::Empty => Outcome::Skipped(error.to_string()),
@@ -192,6 +198,15 @@ impl<'a> Loader<'a> {
             Err(Unread { path, reason }) => (path, Outcome::Failed(reason)),
         };
         Input::expand(path).into_iter().map(read).collect()
+    }
+
+    /// Terraform gets a note, in case its folder is an environment after all.
+    fn skip_fixture(&mut self, file: &Path, folder: &Path) -> Outcome {
+        let note = format!("{}: it holds test fixtures; name it to check them", folder.display());
+        if FileRole::of(file).is_some() && !self.reading.blind_spots.contains(&note) {
+            self.reading.blind_spots.push(note);
+        }
+        Outcome::Skipped("it is a test fixture; name its folder to check it".to_owned())
     }
 
     /// Whether a file's name alone says that it is configuration, so that failing to read it

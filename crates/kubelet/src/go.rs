@@ -42,7 +42,7 @@ pub(crate) fn url_scheme(text: &str) -> Option<String> {
 }
 
 /// Whether `text` is a valid label or taint key: an optional DNS name and a slash, then a name.
-pub(crate) fn is_qualified_name(text: &str) -> bool {
+pub fn is_qualified_name(text: &str) -> bool {
     let is_dns_label = |label: &str| is_word(label, "-") && !label.contains(char::is_uppercase);
     let (prefix, name) =
         text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
@@ -51,7 +51,7 @@ pub(crate) fn is_qualified_name(text: &str) -> bool {
         && is_label_value(name)
 }
 
-pub(crate) fn is_label_value(text: &str) -> bool {
+pub fn is_label_value(text: &str) -> bool {
     text.is_empty() || text.len() <= 63 && is_word(text, "-_.")
 }
 

@@ -27,6 +27,7 @@ pub use assess::{assess, resolve};
 pub use document::{API_VERSION, Document, KIND, Syntax, documents};
 pub use effective::Effective;
 pub use flags::Word;
+pub use go::{is_label_value, is_qualified_name};
 pub use layers::{Layers, Main};
 pub use platform::{gke, openshift};
 pub use problem::{Impact, Problem, Topic};

@@ -2,6 +2,8 @@
 
 use poolkeeper_source::Span;
 
+use crate::Given;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fix {
     /// What the fix does, in the imperative: "Move `autoscaling` out of `node_config`."
@@ -27,8 +29,39 @@ pub enum Change {
     /// Adds `name = expression` to the HCL block with this header, or to this object in a module's
     /// call, unless the name is already there.
     Add { to: Span, name: &'static str, expression: String },
+    /// Replaces a string where it is written out.
+    Replace(Substitution),
     /// Moves the block with this header.
     Move { block: Span, to: BlockPath },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Substitution {
+    pub setting: Span,
+    pub written_at: Span,
+    pub old: String,
+    /// Several strings can only take the place of an element of a list.
+    pub new: Vec<String>,
+    /// Whether the new value is right for whatever else uses the old one.
+    pub suits_every_use: bool,
+}
+
+impl Fix {
+    pub fn safe(title: String, change: Change) -> Fix {
+        Fix { title, risk: None, reminder: None, changes: vec![change] }
+    }
+}
+
+impl Change {
+    pub fn replace(old: &Given<String>, new: &[impl ToString], suits_every_use: bool) -> Change {
+        Change::Replace(Substitution {
+            setting: old.span,
+            written_at: old.written_at(),
+            old: old.value.clone(),
+            new: new.iter().map(ToString::to_string).collect(),
+            suits_every_use,
+        })
+    }
 }
 
 /// The way to a block or map: from the one that holds `start`, `up` levels out, then `down` by

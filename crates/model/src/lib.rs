@@ -23,10 +23,10 @@ mod setting;
 pub mod upgrade;
 
 pub use finding::{Finding, Severity, Subject};
-pub use fix::{BlockPath, Change, Fix, NewValue};
+pub use fix::{BlockPath, Change, Fix, NewValue, Substitution};
 pub use gke::Scope;
 pub use inventory::{Inventory, MisplacedBlock, Unchecked, WorkloadPlacement};
 pub use kubelet::{KubeletSetup, SetupOrigin};
 pub use label::Label;
 pub use platform::{Platform, PlatformProfile};
-pub use setting::{Entries, Given, Setting};
+pub use setting::{BY_MODULE, Entries, Given, Setting, is_placeholder};

@@ -7,6 +7,9 @@ use crate::Label;
 /// A map whose keys are known, though their values may not be.
 pub type Entries = BTreeMap<String, Given<Option<String>>>;
 
+/// Who fills in a default that a well-known module sends as if the user had written it.
+pub const BY_MODULE: &str = "the module";
+
 /// A value in a configuration. Rules raise nothing on an unknown one.
 #[derive(Debug, Clone, Default)]
 pub enum Setting<T> {
@@ -42,6 +45,19 @@ impl<T> Setting<T> {
         match self {
             Setting::Given(Given { value, .. }) | Setting::Default(value, _) => Some(value),
             _ => None,
+        }
+    }
+
+    /// The value that the platform is asked for: the written one, or a module's default at `call`.
+    pub fn requested(&self, call: Span) -> Option<Given<T>>
+    where
+        T: Clone,
+    {
+        match self {
+            Setting::Default(value, BY_MODULE) => {
+                Some(Given { value: value.clone(), span: call, origin: None })
+            }
+            _ => self.given().cloned(),
         }
     }
 
@@ -113,8 +129,18 @@ impl<T> Given<T> {
         self.origin.map(|span| Label::new(span, "the value comes from here"))
     }
 
+    /// Where the value itself stands.
+    pub fn written_at(&self) -> Span {
+        self.origin.unwrap_or(self.span)
+    }
+
     /// Another value at the same places.
     pub fn with<U>(&self, value: U) -> Given<U> {
         Given { value, span: self.span, origin: self.origin }
     }
+}
+
+/// Whether a person or a tool is meant to fill a text in first, as with `<name>` or `$NAME`.
+pub fn is_placeholder(text: &str) -> bool {
+    text.contains(['$', '<']) || text.contains("{{")
 }

@@ -132,6 +132,9 @@ fn name_of(id: Field, kind: &str, lookup: &Lookup) -> Setting<String> {
 fn deprecation(pool: &aks::Pool) -> Option<Deprecation> {
     let image = pool.os_sku.given()?;
     let (name, removed_in) = (&image.value, aks::os_sku_removed_in(&image.value)?);
-    (pool.version.value().is_some() || name == RETIRED_IMAGE)
-        .then(|| Deprecation { feature: image.with(format!("the OS SKU {name}")), removed_in })
+    (pool.version.value().is_some() || name == RETIRED_IMAGE).then(|| Deprecation {
+        feature: image.with(format!("the OS SKU {name}")),
+        removed_in,
+        fix: None,
+    })
 }

@@ -21,7 +21,7 @@ pub(super) fn move_block(
     Some(vec![removal, Target::of(to, outline)?.insert(&text, file)])
 }
 
-/// Adds an argument to a top-level block, or an entry to an object that a module's call writes out.
+/// Adds an argument to a top-level block, or an entry to an object in a module's call or a local.
 pub(super) fn add(
     to: Span,
     name: &str,
@@ -39,7 +39,7 @@ pub(super) fn add(
     let text = &file.text[to.start..to.end];
     let inside = text.strip_prefix('{')?.strip_suffix('}')?;
     let is_spread = inside.trim().is_empty() || starts_line(&file.text, to.end - 1);
-    if resource.name != "module"
+    if !["locals", "module"].contains(&resource.name.as_str())
         || !is_spread
         || inside.contains(name)
         || inside.trim_start().starts_with("for ")
@@ -238,7 +238,7 @@ fn dedented(lines: &str, indent: &str) -> String {
     lines.lines().map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line))).collect()
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
         text.replace('\\', r"\\").replace('"', "\\\"").replace("${", "$${").replace("%{", "%%{")

@@ -2,6 +2,7 @@
 
 mod context;
 mod hcl;
+mod literal;
 mod references;
 mod text;
 mod yaml;
@@ -59,6 +60,10 @@ impl<'r> Editor<'r> {
             }
             Change::Add { to, name, expression } => {
                 hcl::add(*to, name, expression, in_hcl(to)?, &*context.outline(to.file)?)
+                    .map(|edit| vec![edit])
+            }
+            Change::Replace(substitution) => {
+                literal::replace(substitution, in_hcl(&substitution.written_at)?, context)
                     .map(|edit| vec![edit])
             }
             Change::Move { block, to } => {

@@ -121,7 +121,11 @@ impl<'g> Draft<'g> {
             labels: self.labels,
             taints: self.taints,
             node,
-            deprecations: Vec::from_iter(al2.map(|removed_in| Deprecation { feature, removed_in })),
+            deprecations: Vec::from_iter(al2.map(|removed_in| Deprecation {
+                feature,
+                removed_in,
+                fix: None,
+            })),
             kubelet_problems: Vec::new(),
             details: PoolDetails::Eks(self.details),
         }

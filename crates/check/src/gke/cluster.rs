@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use poolkeeper_model::gke::{self, Provisioning, ResourceLimit};
-use poolkeeper_model::pools::{Cluster, ClusterDetails, InputKind, PoolKind};
+use poolkeeper_model::pools::{Cluster, ClusterDetails, InputKind, Pool, PoolKind};
 use poolkeeper_model::{Inventory, Unchecked};
 
 use super::addresses::Addresses;
@@ -12,8 +12,8 @@ use super::grants::Grants;
 use super::profile::{MAX_MINORS_BEHIND, PROFILE};
 use super::schema::{CLUSTER, NODE_POOL, Resolve};
 use super::spec::PoolSpec;
-use super::{network, pool};
-use crate::resources::{Item, Resource, ResourceGraph, differ, only};
+use super::{naming, network, pool};
+use crate::resources::{Field, Item, Resource, ResourceGraph, differ, only};
 
 const DEFAULT_POOL: &str = "default-pool";
 /// The limit on clusters, and on separate pools. Judging them takes the square of their number.
@@ -78,11 +78,12 @@ fn cluster(context: &ClusterContext, separate: &[&Resource], grants: &Grants) ->
         specs.push(PoolSpec::automatic(resource, PoolKind::AutoProvisioned));
     }
     let mut addresses = Addresses::of(context);
-    let pools = Vec::from_iter(specs.iter().map(|spec| {
+    let mut pools = Vec::from_iter(specs.iter().map(|spec| {
         let mut pool = pool::read(spec, Some(context), grants);
         pool.addresses = addresses.add_pool(spec, &pool.max_pods);
         pool
     }));
+    drop_repeated_deprecations(&mut pools);
     let lists_its_pools =
         resource.input_kind != InputKind::Written && !resource.at("node_pool").is_absent();
     let has_unseen_pools = !(context.graph.is_complete || lists_its_pools)
@@ -98,6 +99,10 @@ fn cluster(context: &ClusterContext, separate: &[&Resource], grants: &Grants) ->
     };
     let has_calico = resource.at("network_policy.enabled").is_on();
     let details = gke::Cluster {
+        name: naming::name(Field::Present(&resource.body)),
+        zones: ["node_locations", "cluster_autoscaling.auto_provisioning_locations"]
+            .map(|list| naming::zones(resource.at(list)))
+            .concat(),
         network: network::read(context),
         workload_pool: context.workload_pool(),
         has_dataplane_v2,
@@ -124,6 +129,18 @@ fn cluster(context: &ClusterContext, separate: &[&Resource], grants: &Grants) ->
         has_unseen_pools,
         bound_accounts: grants.bound_accounts(),
         details: ClusterDetails::Gke(details),
+    }
+}
+
+/// A module shapes its default pool like the first of the user's. One finding is enough, unless
+/// the default pool keeps nodes.
+fn drop_repeated_deprecations(pools: &mut [Pool]) {
+    let [first, others @ ..] = pools else { return };
+    let is_repeated = |span| {
+        others.iter().flat_map(|pool| &pool.deprecations).any(|other| other.feature.span == span)
+    };
+    if first.kind == PoolKind::Temporary || first.size.is_known && first.size.max.total == 0 {
+        first.deprecations.retain(|own| !is_repeated(own.feature.span));
     }
 }
 

@@ -17,6 +17,7 @@ pub(super) fn google_access_off(context: &ClusterContext) -> Option<Span> {
             && context.cluster.at("project").text() != subnet.at("project").text();
     match subnet.at("private_ip_google_access").parsed::<bool>() {
         Setting::Given(given) if !given.value => Some(given.span),
+        Setting::Default(false, _) => Some(subnet.body.span),
         Setting::Omitted if is_shared => Some(subnet.body.span),
         _ => None,
     }

@@ -8,12 +8,15 @@ mod addresses;
 mod blocks;
 mod cluster;
 mod context;
+mod deprecations;
 mod describe;
 mod egress;
 mod firewall;
 mod grants;
 mod identity;
 mod kubelet;
+mod modules;
+mod naming;
 mod network;
 mod node_config;
 mod pool;
@@ -36,5 +39,6 @@ pub(crate) const READER: Reader = Reader {
         read: describe::read_description,
     }),
     identity: Some(&profile::IDENTITY),
+    stand_in: Some(modules::stand_in),
     ..Reader::EMPTY
 };

@@ -14,10 +14,11 @@ pub(super) fn read(context: &ClusterContext) -> Network {
     let cluster = context.cluster;
     let has_own_endpoint =
         !cluster.at("private_cluster_config.private_endpoint_subnetwork").is_absent();
+    let range = cluster.at("private_cluster_config.master_ipv4_cidr_block");
     let control_plane = match has_own_endpoint && cluster.input_kind != InputKind::Written {
         // The range that GKE reports is then that of the endpoint's subnet.
         true => Setting::Omitted,
-        false => cluster.at("private_cluster_config.master_ipv4_cidr_block").parsed(),
+        false => range.placed().map_or_else(|| range.parsed(), Setting::Given),
     };
     Network {
         control_plane,

@@ -59,8 +59,8 @@ pub(super) fn accelerators(config: Field) -> Setting<Vec<String>> {
         }
         accelerator
             .at("type")
+            .or(accelerator.at("accelerator_type"))
             .known()
-            .or(accelerator.at("accelerator_type").known())
             .map(|name| Some(name.to_owned()))
     };
     let kinds = config.at("guest_accelerator").list(kind);

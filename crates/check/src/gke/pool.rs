@@ -1,18 +1,15 @@
 //! One pool, with the defaults that the provider and GKE fill in.
 
-use poolkeeper_model::Setting;
 use poolkeeper_model::gke::{self, Machine};
-use poolkeeper_model::pools::{Deprecation, Pool, PoolDetails, PoolKind};
+use poolkeeper_model::pools::{Pool, PoolDetails, PoolKind};
+use poolkeeper_model::{Given, Setting};
 
 use super::context::ClusterContext;
 use super::grants::Grants;
 use super::profile::{GKE, PROFILE};
 use super::spec::PoolSpec;
-use super::{account, firewall, kubelet, node_config, scheduling, size};
-
-const DOCKER_IMAGES: [&str; 4] = ["COS", "UBUNTU", "WINDOWS_LTSC", "WINDOWS_SAC"];
-const FIRST_WITHOUT_DOCKER: u16 = 24;
-const FIRST_WITHOUT_CGROUP_V1: u16 = 35;
+use super::{account, deprecations, firewall, kubelet, naming, node_config, scheduling, size};
+use crate::resources::{Field, Item};
 
 /// `context` is the pool's cluster, if that is in the input. The cluster fills in `addresses`.
 pub(super) fn read(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -> Pool {
@@ -40,7 +37,7 @@ pub(super) fn read(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &G
         node: scheduling::node_template(spec, &details, &labels, &taints),
         labels,
         taints,
-        deprecations: deprecations(spec, &details, context),
+        deprecations: deprecations::of(spec, &details, context),
         kubelet_problems: kubelet::problems(spec, &details),
         details: PoolDetails::Gke(details),
     }
@@ -57,7 +54,15 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
         true => spec.in_cluster(context, "node_pool_auto_config.network_tags.tags"),
         false => config.at("tags"),
     };
+    let location = spec.in_cluster(context, "location");
+    // A default pool's body is its cluster's.
+    let own = if spec.is_default { Field::Absent } else { spec.body };
     gke::Pool {
+        name: naming::name(own),
+        location: location.placed().or(own.at("location").placed()),
+        zones: naming::zones(own.at("node_locations")),
+        module_entry: own.item().filter(|body| body.is_from_module).and_then(|body| body.origin),
+        gpus: gpus(config),
         is_default: spec.is_default || spec.kind == PoolKind::Temporary,
         is_in_cluster_resource: spec.is_in_cluster_resource,
         account,
@@ -92,24 +97,9 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
     }
 }
 
-fn deprecations(
-    spec: &PoolSpec,
-    pool: &gke::Pool,
-    context: Option<&ClusterContext>,
-) -> Vec<Deprecation> {
-    let image = pool.image.given().filter(|image| DOCKER_IMAGES.contains(&image.value.as_str()));
-    let docker = image.map(|image| Deprecation {
-        feature: image.with(format!("the Docker image type {}", image.value)),
-        removed_in: FIRST_WITHOUT_DOCKER,
-    });
-    let mode = match spec.kind.is_automatic() {
-        true => spec.in_cluster(context, "node_pool_auto_config.linux_node_config.cgroup_mode"),
-        false => spec.config.at("linux_node_config.cgroup_mode"),
-    };
-    let cgroup_v1 =
-        mode.item().filter(|mode| mode.known() == Some("CGROUP_MODE_V1")).map(|mode| Deprecation {
-            feature: mode.given("cgroup v1".to_owned()),
-            removed_in: FIRST_WITHOUT_CGROUP_V1,
-        });
-    docker.into_iter().chain(cgroup_v1).collect()
+/// The GPUs that are sure to be asked for.
+fn gpus(config: Field) -> Vec<Given<String>> {
+    let is_counted = |gpu: &&Item| gpu.is_certain && gpu.at("count").nonzero().value().is_some();
+    let counted = config.at("guest_accelerator").each().iter().filter(is_counted);
+    counted.filter_map(|gpu| gpu.at("type").placed()).collect()
 }

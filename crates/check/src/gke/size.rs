@@ -29,16 +29,19 @@ pub(super) fn totals(spec: &PoolSpec, pool: &gke::Pool) -> Size {
         Setting::Omitted => count(&bounds.max, zones),
         _ => count(&bounds.total_max, 1),
     });
-    let bounds = autoscaling.filter(|bounds| bounds.mixed_bounds().is_none()).and_then(|bounds| {
-        let zonal = bounds.min.given().zip(bounds.max.given());
-        zonal.or(bounds.total_min.given().zip(bounds.total_max.given()))
-    });
+    let bounds =
+        autoscaling.filter(|bounds| bounds.mixed_bounds(spec.span).is_none()).and_then(|bounds| {
+            let pair = |min: &Setting<i64>, max: &Setting<i64>| {
+                min.requested(spec.span).zip(max.requested(spec.span))
+            };
+            pair(&bounds.min, &bounds.max).or(pair(&bounds.total_min, &bounds.total_max))
+        });
     Size {
         max: ceiling.into_iter().fold(min.clone(), larger),
         surge: surge(if spec.is_certain { min.total } else { 0 }, spec, &pool.upgrade),
         min,
         is_known: settings.has_known_counts() && !settings.zones.is_unknown(),
-        bounds: bounds.map(|(min, max)| (min.clone(), max.clone())),
+        bounds,
         settings: settings.counts().chain([&settings.zones]).filter_map(Setting::span).collect(),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use poolkeeper_model::k8s::Release;
-use poolkeeper_model::{Entries, Given, Setting};
+use poolkeeper_model::{BY_MODULE, Entries, Given, Setting};
 use poolkeeper_source::Span;
 
 use super::text::Text;
@@ -158,7 +158,7 @@ impl<'a> Field<'a> {
             Field::Unknown(span) => Setting::Unknown(Some(span)),
             Field::Present(item) => read(item).map_or(Setting::Unknown(Some(item.span)), |value| {
                 match item.is_from_module {
-                    true => Setting::Default(value, "the module"),
+                    true => Setting::Default(value, BY_MODULE),
                     false => Setting::Given(item.given(value)),
                 }
             }),

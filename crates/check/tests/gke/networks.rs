@@ -84,7 +84,10 @@ fn nodes_are_counted_in_every_zone_against_their_ranges() {
 #[test]
 fn upgrades_and_autoscalers_need_room_too() {
     const NO_ROOM: &str = "rollout/no-surge-room warning";
-    let full = ("node_count = 1\n  #POOL", "node_count = 16\nnode_locations = [\"a\"]\n#POOL");
+    let full = (
+        "node_count = 1\n  #POOL",
+        "node_count = 16\nnode_locations = [\"europe-west4-a\"]\n#POOL",
+    );
     finds(NO_ROOM, &[full]);
     is_clean(&[full, ("#POOL", "upgrade_settings { max_surge = 0; max_unavailable = 1 }")]);
     is_clean(&[full, ("#NODE", "spot = true")]);

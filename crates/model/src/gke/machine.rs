@@ -52,7 +52,7 @@ impl Machine {
     }
 
     /// The words after the family.
-    fn shape(&self) -> Vec<&str> {
+    pub(super) fn shape(&self) -> Vec<&str> {
         self.0.split('-').skip(usize::from(!self.0.starts_with("custom-"))).collect()
     }
 }

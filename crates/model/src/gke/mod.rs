@@ -4,6 +4,8 @@ mod access;
 mod account;
 mod cluster;
 mod machine;
+mod machine_types;
+mod name;
 mod network;
 mod pool;
 mod registry;
@@ -13,6 +15,8 @@ pub use access::{Credentials, Pull, may_reach_metadata_server, metadata_addresse
 pub use account::{Account, AccountLoss, Grant, GrantTarget};
 pub use cluster::{Cluster, Provisioning, ResourceLimit, region_of, region_of_zone};
 pub use machine::Machine;
+pub use machine_types::UnknownType;
+pub use name::Name;
 pub use network::{EgressRule, MissingRange, Network};
 pub use pool::{Autoscaling, Metadata, Pool, SizeSettings, Upgrade};
 pub use registry::Repository;

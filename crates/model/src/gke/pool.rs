@@ -1,11 +1,21 @@
+use poolkeeper_source::Span;
+
 use super::account::Account;
 use super::machine::Machine;
+use super::name::Name;
 use super::network::EgressRule;
 use super::scope::Scope;
 use crate::{Entries, Given, Setting};
 
 #[derive(Debug)]
 pub struct Pool {
+    pub name: Option<Given<Name>>,
+    /// The location of the pool's cluster.
+    pub location: Option<Given<String>>,
+    /// The zones that the pool itself lists, as far as they are known.
+    pub zones: Vec<Given<String>>,
+    /// The object that asks a well-known module for this pool.
+    pub module_entry: Option<Span>,
     /// The cluster is created with this pool.
     pub is_default: bool,
     /// The pool is declared in the cluster's resource, so replacing the pool replaces the cluster.
@@ -15,6 +25,8 @@ pub struct Pool {
     /// The scopes that are written by a short name, not as a URL.
     pub short_scopes: Vec<Given<String>>,
     pub machine: Setting<Machine>,
+    /// The types of the GPUs, as far as they are known.
+    pub gpus: Vec<Given<String>>,
     /// The image type, in capitals.
     pub image: Setting<String>,
     pub disk_type: Setting<String>,
@@ -92,8 +104,8 @@ impl SizeSettings {
 
 impl Autoscaling {
     /// A bound for each zone and a bound in total, if the pool has both. GKE takes only one kind.
-    pub fn mixed_bounds(&self) -> Option<(&Given<i64>, &Given<i64>)> {
-        let zonal = self.max.given().or(self.min.given());
-        zonal.zip(self.total_max.given().or(self.total_min.given()))
+    pub fn mixed_bounds(&self, pool: Span) -> Option<(Given<i64>, Given<i64>)> {
+        let zonal = self.max.requested(pool).or(self.min.requested(pool));
+        zonal.zip(self.total_max.requested(pool).or(self.total_min.requested(pool)))
     }
 }

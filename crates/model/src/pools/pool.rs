@@ -4,7 +4,7 @@ use poolkeeper_source::Span;
 use super::address::AddressDemand;
 use super::size::{Scale, Size};
 use crate::k8s::{Fit, NodeTemplate, Release, Taint, Workload};
-use crate::{Entries, Given, PlatformProfile, Setting, aks, cluster_api, eks, gke};
+use crate::{Entries, Fix, Given, PlatformProfile, Setting, aks, cluster_api, eks, gke};
 
 #[derive(Debug)]
 pub struct Pool {
@@ -76,6 +76,7 @@ pub struct Deprecation {
     pub feature: Given<String>,
     /// The first minor version without the feature.
     pub removed_in: u16,
+    pub fix: Option<Fix>,
 }
 
 impl PoolKind {

@@ -96,8 +96,8 @@ pub(crate) fn node_role_missing(inventory: &Inventory) -> Vec<Finding> {
 pub(crate) fn workload_pool_missing(inventory: &Inventory) -> Vec<Finding> {
     each::each_pool(inventory, |pool, cluster| {
         let cluster = cluster?;
-        let mode =
-            pool.gke()?.metadata_server.given().filter(|mode| mode.value == Metadata::Gke)?;
+        let mode = pool.gke()?.metadata_server.requested(pool.span);
+        let mode = &mode.filter(|mode| mode.value == Metadata::Gke)?;
         let message =
             format!("{} asks for GKE_METADATA, but its cluster has no workload pool", pool.name);
         cluster.gke()?.workload_pool.is_omitted().then(|| {

@@ -1,9 +1,9 @@
 use ipnet::Ipv4Net;
 use poolkeeper_model::gke::{self, EgressRule};
-use poolkeeper_model::pools::{Pool, overlap};
+use poolkeeper_model::pools::overlap;
 use poolkeeper_model::{Finding, Inventory, Label, Severity};
 
-use super::each::each_cluster;
+use super::each::{each_cluster, private_nodes};
 use crate::rules::wording::pool_names;
 
 pub(crate) fn egress_denied(inventory: &Inventory) -> Vec<Finding> {
@@ -55,8 +55,7 @@ fn denial<'a>(
 
 pub(crate) fn google_apis_unreachable(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |cluster, gke::Cluster { network, .. }| {
-        let mut pools = cluster.pools.iter().filter_map(Pool::gke);
-        let private = pools.find_map(|pool| pool.has_private_nodes.switched_on())?;
+        let private = cluster.pools.iter().find_map(private_nodes)?;
         let place = match (network.without_default_route, network.without_nat) {
             (Some(deleted), _) => Label::new(deleted, "no route here replaces it"),
             (None, Some(_)) => Label::new(

@@ -3,6 +3,8 @@
 mod each;
 mod identity;
 mod join;
+mod machine;
+mod naming;
 mod network;
 mod node;
 mod provisioning_fix;
@@ -15,6 +17,7 @@ mod terraform;
 use crate::rules::table::Table;
 
 pub(super) const RULES: Table = &[
+    ("gpu/machine-mismatch", machine::gpu_mismatch),
     ("identity/auto-provisioning-default-account", identity::auto_provisioning_default_account),
     ("identity/host-network-bypass", identity::host_network_bypass),
     ("identity/metadata-blocked", identity::metadata_blocked),
@@ -31,8 +34,11 @@ pub(super) const RULES: Table = &[
     ("network/reserved-range", network::reserved_range),
     ("network/secondary-range-missing", network::secondary_range_missing),
     ("network/subnet-region-mismatch", network::subnet_region_mismatch),
-    ("node/disk-type-unsupported", node::disk_type_unsupported),
+    ("node/disk-type-unsupported", machine::disk_type_unsupported),
+    ("node/machine-type-unknown", machine::machine_type_unknown),
     ("node/metadata-key-reserved", node::metadata_key_reserved),
+    ("node/name-invalid", naming::name_invalid),
+    ("node/zone-outside-cluster", naming::zone_outside_cluster),
     ("pull/no-internet-route", pull::no_internet_route),
     ("pull/role-missing", pull::role_missing),
     ("pull/scope-missing", pull::scope_missing),

@@ -5,10 +5,6 @@ use poolkeeper_source::nearest;
 
 use super::each::each_pool;
 
-/// The machine families that take only Hyperdisk. Only N4's refusal has been seen in reports.
-const HYPERDISK_ONLY: [&str; 12] =
-    ["n4", "a4", "a4x", "c4", "c4a", "c4d", "g4", "h4d", "m4", "n4a", "n4d", "x4"];
-
 /// The keys that `NodeConfig` reserves in revision 20261027 of GKE's API.
 const RESERVED_METADATA: &[&str] = &[
     "cluster-location",
@@ -93,23 +89,6 @@ const SYSCTLS: &[&str] = &[
     "vm.vfs_cache_pressure",
     "vm.watermark_scale_factor",
 ];
-
-pub(crate) fn disk_type_unsupported(inventory: &Inventory) -> Vec<Finding> {
-    each_pool(inventory, |pool, gke| {
-        let machine = gke
-            .machine
-            .given()
-            .filter(|machine| HYPERDISK_ONLY.contains(&machine.value.family()))?;
-        let disk = gke.disk_type.given().filter(|disk| disk.value.starts_with("pd-"))?;
-        let family = machine.value.family().to_uppercase();
-        let message =
-            format!("the {family} machines of {} cannot boot from {}", pool.name, disk.value);
-        let why = "None of the pool's machines can be made.";
-        let severity = Severity::error_if(family == "N4");
-        let finding = Finding::at(severity, message, (disk, "not Hyperdisk"), why);
-        Some(finding.see(machine.labels("takes only Hyperdisk")))
-    })
-}
 
 pub(crate) fn metadata_key_reserved(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, gke| {

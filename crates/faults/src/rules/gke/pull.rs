@@ -3,7 +3,7 @@ use poolkeeper_model::k8s::Fit;
 use poolkeeper_model::pools::{Pool, PoolKind};
 use poolkeeper_model::{Change, Finding, Fix, Inventory, Label, Scope, Severity};
 
-use super::each::{each_placement, pools_fitting};
+use super::each::{each_placement, pools_fitting, private_nodes};
 use super::provisioning_fix;
 use crate::rules::each;
 use crate::rules::wording::pool_names;
@@ -14,7 +14,7 @@ pub(crate) fn no_internet_route(inventory: &Inventory) -> Vec<Finding> {
         workload.images.iter().find_map(|image| {
             let is_cut_off = |pool: &gke::Pool| gke.pull(workload, image, pool) == Pull::NoRoute;
             let pools = pools_fitting(workload, cluster, is_cut_off);
-            let private = pools.first()?.gke()?.has_private_nodes.span()?;
+            let private = private_nodes(pools.first()?)?;
             let private = Label::new(private, "these nodes have no public address");
             let (host, names) = (image.host(), pool_names(&pools));
             let message = format!("{} cannot reach {host} from {names}", workload.name);

@@ -1,16 +1,31 @@
+use std::collections::HashMap;
+
 use poolkeeper_model::gke::REFUSED;
 use poolkeeper_model::pools::{Cluster, Pool, PoolKind};
-use poolkeeper_model::{Finding, Inventory, Label, Platform, Severity, WorkloadPlacement};
+use poolkeeper_model::{
+    Change, Finding, Fix, Inventory, Label, Platform, Severity, WorkloadPlacement,
+};
 
 use super::each::{each_cluster, each_pool};
 
 pub(crate) fn sandbox_image_type(inventory: &Inventory) -> Vec<Finding> {
+    let mut uses = HashMap::<_, usize>::new();
+    for image in inventory.pools_with_clusters().filter_map(|(pool, _)| pool.gke()?.image.given()) {
+        *uses.entry(image.written_at()).or_default() += 1;
+    }
     each_pool(inventory, |pool, gke| {
         let sandbox = Label::new(gke.sandbox.switched_on()?, "the sandbox");
         let image = gke.image.given().filter(|image| image.value != "COS_CONTAINERD")?;
         let message = format!("{} has a sandbox, which does not run on {}", pool.name, image.value);
         let place = (image, "must be COS_CONTAINERD");
-        Some(Finding::at(Severity::Error, message, place, REFUSED).see([sandbox]))
+        let change = Change::replace(image, &["COS_CONTAINERD"], image.value == "COS");
+        // Other pools may need the image type that they share with this one.
+        let fix = (image.value == "COS" || uses[&image.written_at()] == 1)
+            .then(|| Fix::safe("Use the image type COS_CONTAINERD.".to_owned(), change));
+        Some(Finding {
+            fix,
+            ..Finding::at(Severity::Error, message, place, REFUSED).see([sandbox])
+        })
     })
 }
 

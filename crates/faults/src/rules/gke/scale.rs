@@ -11,10 +11,18 @@ const RESOURCES: [(&str, Measure); 2] = [("cpu", Machine::cpus), ("memory", Mach
 
 pub(crate) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, gke| {
-        let (zonal, total) = gke.size.autoscaling.value()?.mixed_bounds()?;
+        let bounds = gke.size.autoscaling.value()?;
+        let (zonal, total) = bounds.mixed_bounds(pool.span)?;
         let message = format!("{} has bounds both for each zone and in total", pool.name);
-        let finding = Finding::at(Severity::Error, message, (zonal, "for each zone"), REFUSED);
-        Some(finding.see(total.labels("in total")))
+        let finding = Finding::at(Severity::Error, message, (&zonal, "for each zone"), REFUSED);
+        let finding = finding.see(total.labels("in total"));
+        Some(match bounds.min.given().or(bounds.max.given()) {
+            Some(_) => finding,
+            None => finding.cure(
+                "Set both the total minimum and the total maximum. For one that is left out, the \
+                module sets a bound for each zone.",
+            ),
+        })
     })
 }
 

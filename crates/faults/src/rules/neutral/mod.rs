@@ -11,6 +11,7 @@ use crate::rules::table::Table;
 pub(super) const RULES: Table = &[
     ("input/not-checked", input::not_checked),
     ("join/label-forbidden", node::label_forbidden),
+    ("join/label-forbidden", node::label_invalid),
     ("network/node-range-exhausted", ranges::node_range_exhausted),
     ("network/pod-range-exhausted", ranges::pod_range_exhausted),
     ("network/ranges-overlap", ranges::ranges_overlap),

@@ -1,8 +1,8 @@
 //! Settings that a pool may not give its nodes.
 
-use poolkeeper_kubelet::is_reserved_label;
+use poolkeeper_kubelet::{is_label_value, is_qualified_name, is_reserved_label};
 use poolkeeper_model::pools::{InputKind, PoolKind};
-use poolkeeper_model::{Finding, Inventory, Severity};
+use poolkeeper_model::{Finding, Inventory, Severity, is_placeholder};
 
 use crate::rules::each::each_pool;
 
@@ -23,6 +23,27 @@ pub(crate) fn label_forbidden(inventory: &Inventory) -> Vec<Finding> {
             };
             let message = format!("a pool may not give its nodes the label {key}");
             Some(Finding::at(severity, message, (label, "reserved"), &why))
+        })
+    })
+}
+
+pub(crate) fn label_invalid(inventory: &Inventory) -> Vec<Finding> {
+    each_pool(inventory, |pool, _| {
+        let labels = pool.labels.value().filter(|_| pool.input_kind != InputKind::Live);
+        labels.into_iter().flatten().filter_map(move |(key, label)| {
+            let is_refused = |value: &str| !is_label_value(value) && !is_placeholder(value);
+            let message = if !is_qualified_name(key) && !is_placeholder(key) {
+                format!("{key:?} is not a valid key for a node label")
+            } else if label.value.as_deref().is_some_and(is_refused) {
+                format!("the value of the node label {key} is not valid")
+            } else {
+                return None;
+            };
+            let why = "Kubernetes takes no such label, so the pool is refused or its nodes never join.";
+            Some(Finding::at(Severity::Error, message, (label, "not a valid label"), why).cure(
+                "Use at most 63 letters, digits, '-', '_' and '.', with a letter or a digit at each \
+                end. A key may have a DNS name and a slash before that.",
+            ))
         })
     })
 }

@@ -54,6 +54,7 @@ fn exhausted(inventory: &Inventory, purpose: Purpose, lacking: &str) -> Vec<Find
     })
 }
 
+/// Only a maximum that the user chose, and that does not fit even alone, is worth a warning.
 pub(crate) fn max_exceeds_range(inventory: &Inventory) -> Vec<Finding> {
     each_budget(inventory, |budget, cluster| {
         if budget.spare(Scale::Min) < 0 || budget.spare(Scale::Max) >= 0 {
@@ -65,8 +66,22 @@ pub(crate) fn max_exceeds_range(inventory: &Inventory) -> Vec<Finding> {
             cluster.name
         );
         let error = cluster.profile.exhaustion_error;
-        let why = format!("Scaling up fails with {error} just when the load is highest.");
-        shortage(Severity::Warning, message, budget, Scale::Max, why)
+        let spare = budget.spare(Scale::Min);
+        let outgrows_alone = |pool: &&&Pool| {
+            let growth = pool.nodes_at(Scale::Max) - pool.nodes_at(Scale::Min);
+            budget.per_node(pool).is_some_and(|each| growth.saturating_mul(each) > spare)
+        };
+        let alone = budget.pools.iter().filter(outgrows_alone);
+        let (severity, when) = match alone.map(|pool| pool.size.max.setting.given().is_some()).max()
+        {
+            None => (Severity::Note, "only if several pools are near their maxima at once"),
+            Some(true) => (Severity::Warning, "just when the load is highest"),
+            Some(false) => {
+                (Severity::Note, "before a pool is at the maximum that it has by default")
+            }
+        };
+        let why = format!("Scaling up fails with {error} {when}.");
+        shortage(severity, message, budget, Scale::Max, why)
     })
 }
 
@@ -135,7 +150,9 @@ fn shortage(
 
 fn size_labels(pool: &Pool, scale: Scale) -> Vec<Label> {
     let count = if scale == Scale::Max { &pool.size.max } else { &pool.size.min };
-    let (nodes, Some(written)) = (count.total, count.setting.given()) else { return Vec::new() };
+    let (nodes, Some(written)) = (count.total, count.setting.requested(pool.span)) else {
+        return Vec::new();
+    };
     let text = match nodes / written.value.max(1) {
         ..=1 if nodes == 1 => "1 node".to_owned(),
         ..=1 => format!("{nodes} nodes"),

@@ -49,7 +49,7 @@ pub(crate) fn removed_in_version(inventory: &Inventory) -> Vec<Finding> {
             true => cluster.and_then(|cluster| cluster.version.given()),
             false => pool.version.given(),
         };
-        pool.deprecations.iter().filter_map(move |Deprecation { feature, removed_in }| {
+        pool.deprecations.iter().filter_map(move |Deprecation { feature, removed_in, fix }| {
             let message = format!(
                 "{} uses {}, which {platform} does not have from 1.{removed_in} on",
                 pool.name, feature.value
@@ -58,10 +58,12 @@ pub(crate) fn removed_in_version(inventory: &Inventory) -> Vec<Finding> {
                 let why = format!(
                     "The pool's version is not known. From that one on, {platform} refuses it."
                 );
-                return Some(Finding::at(Severity::Warning, message, (feature, "removed"), &why));
+                let finding = Finding::at(Severity::Warning, message, (feature, "removed"), &why);
+                return Some(Finding { fix: fix.clone(), ..finding });
             };
-            (version.value.minor >= *removed_in).then(|| {
-                Finding::at(Severity::Error, message, (feature, "removed"), pool.profile.refusal)
+            (version.value.minor >= *removed_in).then(|| Finding {
+                fix: fix.clone(),
+                ..Finding::at(Severity::Error, message, (feature, "removed"), pool.profile.refusal)
                     .see(version.labels(format!("the version is {}", version.value)))
             })
         })
