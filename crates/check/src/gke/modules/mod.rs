@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use poolkeeper_terraform::{StandIn, only_major};
+use poolkeeper_terraform::{StandIn, newest_minor, only_major};
 
 const ENGINE: &str = "kubernetes-engine";
 const ENGINE_MAJORS: RangeInclusive<u64> = 20..=44;
@@ -15,7 +15,7 @@ const NETWORK_MAJORS: RangeInclusive<u64> = 4..=18;
 const FIRST_WITH_PLAIN_MODULES: u64 = 38;
 const NEWEST_MINOR: u64 = 99;
 
-pub(super) fn stand_in(source: &str, version: Option<&str>) -> Option<StandIn> {
+pub(super) fn stand_in(source: &str, version: Option<&str>, _: &[&str]) -> Option<StandIn> {
     let (package, folder, version) = parse(source, version)?;
     let major = only_major(version)?;
     let module = if folder.is_empty() { folder } else { folder.strip_prefix("modules/")? };
@@ -26,7 +26,7 @@ pub(super) fn stand_in(source: &str, version: Option<&str>) -> Option<StandIn> {
         }
         _ => return None,
     };
-    let minor = pinned_minor(version).unwrap_or(NEWEST_MINOR).min(NEWEST_MINOR);
+    let minor = newest_minor(version, major)?.min(NEWEST_MINOR);
     let own_version = format!("{major}.{minor}.0");
     let words = [
         ("IS_AUTOPILOT", module.contains("autopilot").to_string()),
@@ -59,15 +59,6 @@ fn parse<'a>(source: &'a str, version: Option<&'a str>) -> Option<(&'a str, &'a 
     };
     let tag = query.split('&').find_map(|parameter| parameter.strip_prefix("ref=v"));
     Some((package, folder.trim_end_matches('/'), tag.or(version)?))
-}
-
-/// The minor version, if the constraint allows only one.
-fn pinned_minor(constraint: &str) -> Option<u64> {
-    let exact = constraint.trim_start_matches(['=', ' ', 'v']);
-    let patches = exact.strip_prefix("~>").filter(|bound| bound.matches('.').count() == 2);
-    let mut numbers = patches.unwrap_or(exact).trim().split('.').map(str::parse::<u64>);
-    numbers.next()?.ok()?;
-    numbers.next().map_or(Some(0), Result::ok)
 }
 
 fn engine_text(module: &str, major: u64) -> Option<String> {
@@ -104,18 +95,4 @@ fn engine_text(module: &str, major: u64) -> Option<String> {
         "gke-node-pool" => include_str!("plain_pool.tf").to_owned(),
         _ => return None,
     })
-}
-
-#[cfg(test)]
-#[test]
-fn a_minor_version_is_known_only_if_no_other_is_allowed() {
-    for (constraint, minor) in [
-        ("36.1.0", Some(1)),
-        ("= 36.2", Some(2)),
-        ("~> 36.1.0", Some(1)),
-        ("~> 36.1", None),
-        (">= 36.1, < 37", None),
-    ] {
-        assert_eq!(pinned_minor(constraint), minor, "{constraint}");
-    }
 }
