@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use poolkeeper_kubelet::{Layers, Main, Problem, Target, Topic, Version, assess};
-use poolkeeper_model::{KubeletSetup, SetupOrigin};
+use poolkeeper_model::{KubeletFix, KubeletSetup, SetupOrigin};
 use poolkeeper_source::{Sources, Span};
 use regex::Regex;
 
@@ -25,7 +25,7 @@ pub(crate) struct SetupBuilder {
     pub layers: Layers,
     /// The version that the input gives. One that the user gives comes first.
     pub version: Option<Version>,
-    /// This field, `topic`, `may_be_partial`, `may_lose_flags` and `users` go into [`SetupOrigin`].
+    /// This field, `topic`, `may_be_partial`, `may_lose_flags`, `users` and `fixes` go into [`SetupOrigin`].
     pub problems: Vec<Problem>,
     pub topic: Option<Topic>,
     /// Another object that sets the kubelet's version, with a label for it.
@@ -33,6 +33,7 @@ pub(crate) struct SetupBuilder {
     pub may_be_partial: bool,
     pub may_lose_flags: bool,
     pub users: Vec<Span>,
+    pub fixes: Vec<KubeletFix>,
     /// The settings are a patch that has gone into another builder's main file.
     pub is_superseded: bool,
 }
@@ -50,6 +51,7 @@ impl SetupBuilder {
             may_be_partial: false,
             may_lose_flags: false,
             users: Vec::new(),
+            fixes: Vec::new(),
             is_superseded: false,
         }
     }
@@ -86,6 +88,7 @@ impl SetupBuilder {
             may_be_partial: self.may_be_partial,
             may_lose_flags: self.may_lose_flags,
             users: self.users,
+            fixes: self.fixes,
         };
         unfilled += settle(&mut setup, &reading.sources);
         if unfilled > 0 {

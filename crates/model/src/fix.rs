@@ -22,10 +22,15 @@ pub enum Change {
     Set { at: BlockPath, settings: Vec<(String, NewValue)> },
     /// Adds a string to the list that a setting writes out, or else to the one at its origin.
     Append { setting: Span, origin: Option<Span>, item: String },
-    /// Adds a string to the map, in YAML or JSON, that has an entry at `beside`.
-    AddEntry { beside: Span, key: String, value: String },
+    /// Adds strings to the map, in YAML or JSON, that has an entry at `beside`. They go inside new
+    /// maps with the keys `within`.
+    AddEntries { beside: Span, within: Vec<&'static str>, entries: Vec<(String, String)> },
     /// Writes another string in an entry of YAML or JSON.
     ReplaceEntry { entry: Span, text: String },
+    /// Removes an entry of YAML that holds a scalar.
+    RemoveEntry { entry: Span },
+    /// Removes the item of a YAML list that has this entry.
+    RemoveItem { entry: Span },
     /// Adds `name = expression` to the HCL block with this header, or to this object in a module's
     /// call, unless the name is already there.
     Add { to: Span, name: &'static str, expression: String },

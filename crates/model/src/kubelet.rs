@@ -1,8 +1,8 @@
 use poolkeeper_kubelet::{Distribution, Layers, Problem, Target, Topic, assess};
 use poolkeeper_source::Span;
 
-use crate::Platform;
 use crate::openshift::Delivery;
+use crate::{Fix, Platform};
 
 /// One kubelet's configuration, with what that kubelet will make of it.
 #[derive(Debug)]
@@ -35,6 +35,15 @@ pub struct SetupOrigin {
     pub may_lose_flags: bool,
     /// The pools that refer to the settings.
     pub users: Vec<Span>,
+    pub fixes: Vec<KubeletFix>,
+}
+
+/// How the reader would fix a problem of this topic at this place, should there be one.
+#[derive(Debug, Clone)]
+pub struct KubeletFix {
+    pub topic: Topic,
+    pub span: Span,
+    pub fix: Fix,
 }
 
 impl KubeletSetup {

@@ -26,7 +26,7 @@ pub use finding::{Finding, Severity, Subject};
 pub use fix::{BlockPath, Change, Fix, NewValue, Substitution};
 pub use gke::Scope;
 pub use inventory::{Inventory, MisplacedBlock, Unchecked, WorkloadPlacement};
-pub use kubelet::{KubeletSetup, SetupOrigin};
+pub use kubelet::{KubeletFix, KubeletSetup, SetupOrigin};
 pub use label::Label;
 pub use platform::{Platform, PlatformProfile};
 pub use setting::{BY_MODULE, Entries, Given, Setting, is_placeholder};

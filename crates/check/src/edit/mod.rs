@@ -52,11 +52,17 @@ impl<'r> Editor<'r> {
                     hcl::append(*place, item, in_hcl(place)?, &*context.outline(place.file)?)
                 })
             }
-            Change::AddEntry { beside, key, value } => {
-                yaml::add_entry(*beside, (key, value), editable(beside)?).map(|edit| vec![edit])
+            Change::AddEntries { beside, within, entries } => {
+                Some(vec![yaml::add_entries(*beside, within, entries, editable(beside)?)?])
             }
             Change::ReplaceEntry { entry, text } => {
                 Some(vec![yaml::replace(*entry, text, editable(entry)?)?])
+            }
+            Change::RemoveEntry { entry } => {
+                Some(vec![yaml::remove(*entry, false, editable(entry)?)?])
+            }
+            Change::RemoveItem { entry } => {
+                Some(vec![yaml::remove(*entry, true, editable(entry)?)?])
             }
             Change::Add { to, name, expression } => {
                 hcl::add(*to, name, expression, in_hcl(to)?, &*context.outline(to.file)?)

@@ -3,7 +3,7 @@
 use poolkeeper_model::{BlockPath, NewValue};
 use poolkeeper_source::{Entry, Node, SourceFile, Span, Value};
 
-use super::text::{Edit, indent_at, line_end, starts_line};
+use super::text::{Edit, indent_at, line_end, line_start, starts_line};
 
 /// Adds strings to the map under one key, which is made if it is missing.
 pub(super) fn set(
@@ -43,15 +43,32 @@ pub(super) fn set(
     }
 }
 
-/// Adds a quoted string before an entry.
-pub(super) fn add_entry(beside: Span, pair: (&str, &str), file: &SourceFile) -> Option<Edit> {
+/// Adds quoted strings before an entry, inside new maps with the keys `within`.
+pub(super) fn add_entries(
+    beside: Span,
+    within: &[&str],
+    entries: &[(String, String)],
+    file: &SourceFile,
+) -> Option<Edit> {
+    let pairs = Vec::from_iter(entries.iter().map(|(key, value)| (key.as_str(), value.as_str())));
     edit_entry(beside, file, |map, _| {
+        if pairs
+            .iter()
+            .any(|(key, value)| map.entry(key).is_some() || !is_plain(key) || !is_plain(value))
+        {
+            return None;
+        }
         let gap = gap_before(beside.start, file);
-        let entry = match is_flow(map, file) {
-            true => format!("{},{gap}", flow_entries(&[pair], " ")),
-            false => format!("{}: \"{}\"{gap}", pair.0, pair.1),
+        let text = if is_flow(map, file) {
+            let wrap = |inner, key: &&str| format!("\"{key}\": {{{inner}}}");
+            within.iter().rfold(flow_entries(&pairs, " "), wrap) + "," + &gap
+        } else {
+            let maps = within.iter().enumerate().map(|(depth, key)| (depth, format!("{key}:")));
+            let own =
+                pairs.iter().map(|(key, value)| (within.len(), format!("{key}: \"{value}\"")));
+            maps.chain(own).map(|(depth, line)| "  ".repeat(depth) + &line + &gap).collect()
         };
-        map.entry(pair.0).is_none().then(|| Edit::insertion(file, beside.start, &entry))
+        Some(Edit::insertion(file, beside.start, &text))
     })
 }
 
@@ -63,6 +80,22 @@ pub(super) fn replace(place: Span, text: &str, file: &SourceFile) -> Option<Edit
         let is_literal = written.trim_matches(['"', '\'']) == old;
         (is_literal && is_plain(text))
             .then(|| Edit::new(file, span.start..span.end, &written.replacen(old, text, 1)))
+    })
+}
+
+/// Removes the lines of an entry in block style, or of the list's item that has it.
+pub(super) fn remove(place: Span, is_item: bool, file: &SourceFile) -> Option<Edit> {
+    edit_entry(place, file, |map, entry| {
+        let entries = if is_item { map.entries() } else { std::slice::from_ref(entry) };
+        let (first, last) = (entries.first()?.key_span, entries.last()?.span());
+        let (start, end) = (line_start(&file.text, first.start), line_end(&file.text, last.end));
+        let opening = file.text[start..first.start].trim();
+        let rest = file.text[last.end..end].trim();
+        let is_whole = opening == if is_item { "-" } else { "" }
+            && (rest.is_empty() || rest.starts_with('#'))
+            && !is_flow(map, file);
+        let after = file.text[end..].find('\n').map_or(end, |newline| end + newline + 1);
+        is_whole.then(|| Edit::new(file, start..after, ""))
     })
 }
 

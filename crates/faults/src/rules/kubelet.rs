@@ -73,10 +73,17 @@ fn findings(inventory: &Inventory, topic: Topic, why: &str) -> Vec<Finding> {
         let problems = setup.problems.iter().filter(move |problem| problem.topic == topic);
         let reach = setup.delivery.as_ref().and_then(|delivery| delivery.rollout_status.as_deref());
         let why = reach.map_or(why.to_owned(), |reach| format!("{reach} {why}"));
-        problems.map(move |problem| Finding {
-            platform: setup.platform,
-            subject: Some(Subject::Kubelet(at)),
-            ..finding(problem, setup.span, &why)
+        problems.map(move |problem| {
+            let finding = finding(problem, setup.span, &why);
+            let mut fixes = setup.origin.fixes.iter().filter(|_| problem.impact == Impact::Refusal);
+            let own = fixes.find(|own| own.topic == topic && Some(own.span) == problem.span);
+            let fix = own.map(|own| own.fix.clone()).or(finding.fix);
+            Finding {
+                platform: setup.platform,
+                subject: Some(Subject::Kubelet(at)),
+                fix,
+                ..finding
+            }
         })
     });
     per_setup.collect()

@@ -1,5 +1,6 @@
 //! Cluster API. A template has no version, so it is judged at the version of each of its users.
 
+mod fixes;
 mod template;
 mod users;
 
@@ -133,6 +134,7 @@ fn of_template(
                 version_source: source(),
                 may_lose_flags,
                 users: pools.clone(),
+                fixes: fixes::of(object, users),
                 ..builder
             });
         }

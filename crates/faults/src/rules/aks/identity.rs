@@ -79,7 +79,11 @@ fn opt_in(workload: &Workload) -> Option<Fix> {
         title: format!("Put the label `{OPT_IN_LABEL}` on the pod template."),
         risk: Some("it grants new access, and replaces the pods".to_owned()),
         reminder: None,
-        changes: vec![Change::AddEntry { beside, key: OPT_IN_LABEL.into(), value: "true".into() }],
+        changes: vec![Change::AddEntries {
+            beside,
+            within: Vec::new(),
+            entries: vec![(OPT_IN_LABEL.into(), "true".into())],
+        }],
     })
 }
 
