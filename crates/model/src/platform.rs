@@ -36,6 +36,8 @@ pub struct PlatformProfile {
     pub refusal: &'static str,
     /// The error with which a node fails when its range is full.
     pub exhaustion_error: &'static str,
+    /// Whether the platform may refuse pools whose maxima together exceed a range, before they grow.
+    pub checks_summed_maxima: bool,
     /// The platform's word for a private network: "VPC".
     pub network_noun: &'static str,
     /// The limits on pods for each node that a pool may set.

@@ -16,6 +16,7 @@ pub(super) static PROFILE: PlatformProfile = PlatformProfile {
     platform: Platform::Aks,
     refusal: REFUSED,
     exhaustion_error: "InsufficientSubnetSize",
+    checks_summed_maxima: true,
     network_noun: "virtual network",
     allowed_max_pods: 10..=250,
     // AKS reports a spot pool's priority among its labels, so users repeat it.

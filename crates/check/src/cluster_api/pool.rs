@@ -20,6 +20,7 @@ pub(super) static PROFILE: PlatformProfile = PlatformProfile {
     platform: Platform::ClusterApi,
     refusal: "Cluster API makes no machine from it.",
     exhaustion_error: "CIDRNotAvailable",
+    checks_summed_maxima: false,
     network_noun: "network",
     allowed_max_pods: 1..=i64::MAX,
     refuses_label: |_| false,

@@ -13,6 +13,7 @@ pub(super) static PROFILE: PlatformProfile = PlatformProfile {
     platform: Platform::Eks,
     refusal: REFUSED,
     exhaustion_error: "InsufficientFreeAddresses",
+    checks_summed_maxima: false,
     network_noun: "VPC",
     allowed_max_pods: 0..=i32::MAX as i64,
     refuses_label: poolkeeper_kubelet::is_reserved_label,

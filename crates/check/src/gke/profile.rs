@@ -15,6 +15,7 @@ pub(super) static PROFILE: PlatformProfile = PlatformProfile {
     platform: Platform::Gke,
     refusal: REFUSED,
     exhaustion_error: "IP_SPACE_EXHAUSTED",
+    checks_summed_maxima: false,
     network_noun: "VPC",
     allowed_max_pods: 8..=512,
     refuses_label: |key| key.starts_with("node-role.kubernetes.io/") || key == SANDBOX_LABEL,

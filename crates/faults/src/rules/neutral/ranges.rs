@@ -74,6 +74,10 @@ pub(crate) fn max_exceeds_range(inventory: &Inventory) -> Vec<Finding> {
         let alone = budget.pools.iter().filter(outgrows_alone);
         let (severity, when) = match alone.map(|pool| pool.size.max.setting.given().is_some()).max()
         {
+            None if cluster.profile.checks_summed_maxima => (
+                Severity::Warning,
+                "if several pools grow at once, and the change itself may be refused",
+            ),
             None => (Severity::Note, "only if several pools are near their maxima at once"),
             Some(true) => (Severity::Warning, "just when the load is highest"),
             Some(false) => {
