@@ -46,14 +46,13 @@ pub(super) fn read(role: &Resource, context: &Context) -> Access {
 
 /// Whether the `aws-auth` ConfigMap may name the role.
 fn may_be_mapped(role: &Resource, context: &Context) -> bool {
-    let maps = context.near.iter().filter(|map| {
-        map.kind.is_empty() || map.kind == "ConfigMap" && map.name() == Some("aws-auth")
-    });
+    let named = context.near_of_kind("ConfigMap").filter(|map| map.name() == Some("aws-auth"));
+    let mut maps = context.near_of_kind("").chain(named);
     let may_name_it = |roles: &Item| {
         let is_plain = roles.known().is_some_and(|text| !text.contains("${"));
         !is_plain || role.at("name").known().is_none_or(|name| mentions(roles, &[name]))
     };
     context.account.may_hide_in_cluster(&["auth"])
         || context.account.runs_commands
-        || maps.into_iter().any(|map| map.at("data.mapRoles").item().is_none_or(may_name_it))
+        || maps.any(|map| map.at("data.mapRoles").item().is_none_or(may_name_it))
 }

@@ -6,7 +6,9 @@ use poolkeeper_model::pools::InputKind;
 use super::account::{elements, unless_filled_in};
 use super::context::Context;
 use super::documents::{self, entry, mentions};
+use super::manifests::Manifest;
 use super::manifests::PREFIXES;
+use super::nearby::Question;
 use super::policy::{self, Subject};
 use super::profile::ROLE_ANNOTATION;
 use super::roles;
@@ -103,8 +105,10 @@ pub(super) fn has_plain_addresses(
     if may_have_prefixes && values.item().is_some_and(names_prefixes) {
         return Some(false);
     }
-    let is_changed =
-        context.account.runs_commands || context.near.iter().any(|own| names_prefixes(&own.body));
+    let is_changed = context.account.runs_commands
+        || context.any_near(Question::MentionsPrefixDelegation, |near| {
+            near.all().any(|own| names_prefixes(&own.body))
+        });
     is_ipv4.filter(|_| !may_have_prefixes && !is_changed)
 }
 
@@ -133,16 +137,17 @@ fn waits_for_nodes(addon: &Resource, context: &Context) -> bool {
 pub(super) fn may_have_role(account: &str, addon: Option<&Resource>, context: &Context) -> bool {
     let may_be_own = |name: Field| name.is(account) != Some(false);
     let mut associations = context.account.all(ASSOCIATION);
-    let mut accounts = context.near.iter().filter(|manifest| {
-        manifest.kind == "ServiceAccount" && may_be_own(manifest.at("metadata.name"))
-    });
+    let is_annotated = |manifest: &&Manifest| {
+        may_be_own(manifest.at("metadata.name"))
+            && !entry(manifest.at("metadata.annotations"), ROLE_ANNOTATION).is_absent()
+    };
     addon.is_some_and(|addon| {
         !addon.at("service_account_role_arn").is_absent()
             || !elements(addon.at("pod_identity_association")).is_empty()
             || may_configure(addon.at("configuration_values"), ROLE_ANNOTATION, context)
     }) || associations.any(|association| may_be_own(association.at("service_account")))
-        || accounts.any(|manifest| {
-            !entry(manifest.at("metadata.annotations"), ROLE_ANNOTATION).is_absent()
+        || context.any_near(Question::HasRole(account.to_owned()), |near| {
+            near.of_kind("ServiceAccount").iter().any(is_annotated)
         })
         || context.account.all(ROLE).any(|role| is_made_for(role, account, context))
         || context.account.all(UNREAD_MODULE).any(|module| {

@@ -1,7 +1,8 @@
 //! Gives each cluster the pools and manifests that belong to it, and adds all to the inventories.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use poolkeeper_model::Setting;
 use poolkeeper_model::eks::Manager;
@@ -13,6 +14,7 @@ use super::context::Context;
 use super::helm::Release;
 use super::karpenter::{self, Class};
 use super::manifests::Manifest;
+use super::nearby::Nearby;
 use super::pool::Draft;
 use super::schema::{AUTOSCALING_GROUP, CLUSTER, HELM_RELEASE, NODE_GROUP};
 use super::store::{Found, explain_unjudged, store};
@@ -166,20 +168,29 @@ impl<'a> Input<'a> {
                 of_account.entry(*account).or_default().push(at);
             }
         }
-        let near = |account: Option<usize>, folder: &Path| -> &[usize] {
-            let own = account.and_then(|account| of_account.get(&account));
-            own.map_or_else(|| folders.nearest(folder).indexes, Vec::as_slice)
+        // An account's own clusters come before those in the nearest folders.
+        let near = |account: Option<usize>, folder: &Path| {
+            if let Some(own) = account.and_then(|account| of_account.get(&account)) {
+                return ((account, None), own.as_slice());
+            }
+            let nearest = folders.nearest(folder);
+            ((None, nearest.key), nearest.indexes)
         };
+        let mut groups = BTreeMap::<_, (_, Nearby)>::new();
         for (index, releases) in self.releases.iter().enumerate() {
-            near(Some(index), &self.graphs[index].folder)
-                .iter()
-                .for_each(|&at| contexts[at].near_releases.extend(releases));
+            let (key, candidates) = near(Some(index), &self.graphs[index].folder);
+            groups
+                .entry(key)
+                .or_insert((candidates, Nearby::default()))
+                .1
+                .releases
+                .extend(releases);
         }
         let mut lone = Vec::new();
         for manifest in manifests {
-            let candidates = near(manifest.account, &manifest.folder);
+            let (key, candidates) = near(manifest.account, &manifest.folder);
             let is_pool = karpenter::manager_of(manifest).is_some();
-            candidates.iter().for_each(|&at| contexts[at].near.push(manifest));
+            groups.entry(key).or_insert((candidates, Nearby::default())).1.add(manifest);
             // References mean something only in the account that they were made in.
             let can_own = |site: Site| match site {
                 Site::Terraform(own, _) => manifest.account.is_none_or(|account| account == own),
@@ -191,6 +202,10 @@ impl<'a> Input<'a> {
                 _ if is_pool => lone.push(manifest),
                 _ => {}
             }
+        }
+        for (candidates, nearby) in groups.into_values() {
+            let nearby = Rc::new(nearby);
+            candidates.iter().for_each(|&at| contexts[at].near.push(nearby.clone()));
         }
 
         let mut found = HashMap::<_, Found>::new();
@@ -206,12 +221,9 @@ impl<'a> Input<'a> {
                 Vec::from_iter(context.own.iter().filter_map(|own| self.node_pool(own, context)));
             let may_have_karpenter = context.may_install(&["karpenter"])
                 || context.account.graph.resources.iter().any(|own| own.name.contains("karpenter"));
-            cluster.has_unseen_pools |= context
-                .near
-                .iter()
-                .filter(|own| own.kind == "NodePool" || own.kind.is_empty())
-                .count()
-                > node_pools.len()
+            let mut possible_pools =
+                context.near_of_kind("NodePool").chain(context.near_of_kind(""));
+            cluster.has_unseen_pools |= possible_pools.nth(node_pools.len()).is_some()
                 || may_have_karpenter && node_pools.is_empty();
             drafts.extend(node_pools);
             judged.extend(drafts.iter().map(|draft| draft.span).chain([cluster.span]));
@@ -301,7 +313,8 @@ impl<'a> Input<'a> {
             closest.iter().copied().filter(|class| class.span.file == pool.span.file),
         );
         let is_for_this_cluster = |class: &&Manifest| {
-            context.own.is_empty() || context.near.iter().any(|near| std::ptr::eq(*near, *class))
+            context.own.is_empty()
+                || context.near_of_kind(&class.kind).any(|near| std::ptr::eq(near, *class))
         };
         let candidates = if in_same_file.is_empty() { closest } else { in_same_file };
         let account_of = |class: &Manifest| class.account.map(|index| &self.accounts[index]);

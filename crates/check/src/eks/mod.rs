@@ -21,6 +21,7 @@ mod keys;
 mod kubelet_settings;
 mod manifests;
 mod modules;
+mod nearby;
 mod pod_identity;
 mod policy;
 mod pool;
