@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     for tree in &args.trees {
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for _ in 0..args.runs.get() {
-            ours.push(measure(offline(&args.poolkeeper).arg("check").arg(tree), &[0, 1])?);
+            ours.push(measure(Command::new(&args.poolkeeper).arg("check").arg(tree), &[0, 1])?);
             theirs.push(measure(&mut trivy(&args.trivy, cache.path(), tree), &[0])?);
         }
         let (ours, theirs) = (typical(ours), typical(theirs));

@@ -9,7 +9,7 @@ use crate::resources::{Data, Field, Item, Piece, ResourceGraph, Text};
 
 /// What some tool fills in before a manifest is applied, and the marks that [`marked`] writes.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{|\{%|<[<%\w]|[$%]\{|\$[A-Z(]|__[A-Z]").expect("a tested constant")
+    Regex::new(r"\{\{|\{%|<[<%[:word:]]|[$%]\{|\$[A-Z(]|__[A-Z]").expect("a tested constant")
 });
 const MARK: &str = "$UNKNOWN";
 

@@ -24,6 +24,9 @@ pub struct Reading {
     pub secrets: Secrets,
     /// The files of every Terraform module, including their files of values.
     pub(crate) terraform_files: BTreeSet<FileId>,
+    /// The parsed modules. Freeing them is a tenth of a run, which a command that is about to exit
+    /// can skip.
+    pub(crate) modules: poolkeeper_terraform::Workspace,
     pub(crate) held: Vec<HeldGraph>,
     /// The absolute paths that the user named.
     pub(crate) named: Vec<PathBuf>,

@@ -180,6 +180,7 @@ impl Workspace {
                 "no root module declares this variable",
             ));
         }
+        reading.modules = self.modules;
         verdicts
     }
 

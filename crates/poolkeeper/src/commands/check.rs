@@ -197,6 +197,8 @@ fn present(
         Format::Sarif => output::pipeline::sarif(report, &errors),
         Format::Github => output::pipeline::github(report),
     };
+    // The process is about to exit, which frees the memory faster.
+    std::mem::forget(fixed);
     Outcome { result, errors, has_findings }
 }
 

@@ -11,7 +11,7 @@ use crate::MissingModule;
 use crate::syntax::Name;
 
 /// A root module with the modules that it calls, before it has any values. It is cheap to clone.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Configuration {
     /// The folder in which it is applied, or the path of a lone file.
     pub(crate) folder: PathBuf,
@@ -67,6 +67,7 @@ impl Configuration {
 }
 
 /// A module at one place in the tree of calls.
+#[derive(Debug)]
 pub(crate) struct ModuleCall {
     pub module: Rc<Module>,
     pub folder: PathBuf,

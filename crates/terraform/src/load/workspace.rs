@@ -16,7 +16,7 @@ use crate::limit::{MAX_CALLS, MAX_MODULE_NESTING};
 use crate::syntax::{Block, Name};
 use crate::{Limit, MissingModule, ParseError};
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Workspace {
     /// The module in each folder, or `None` for a folder that holds no Terraform.
     modules: BTreeMap<PathBuf, Option<Rc<Module>>>,

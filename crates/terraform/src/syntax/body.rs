@@ -2,7 +2,7 @@
 
 use super::{Attribute, Block, Body, Name, Parsed, Parser};
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
     pub(super) fn file(&mut self) -> Parsed<Body> {
         let body = self.body()?;
         match self.peek() {
@@ -35,13 +35,13 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    fn attribute(&mut self, name: &str, start: usize) -> Parsed<Attribute> {
+    fn attribute(&mut self, name: &'t str, start: usize) -> Parsed<Attribute> {
         let key = self.span_from(start);
         self.expect("=")?;
-        Ok(Attribute { name: name.into(), key, expression: self.expression()? })
+        Ok(Attribute { name: self.name(name), key, expression: self.expression()? })
     }
 
-    fn block(&mut self, kind: &str, start: usize) -> Parsed<Block> {
+    fn block(&mut self, kind: &'t str, start: usize) -> Parsed<Block> {
         let mut labels = Vec::new();
         while !self.is_at("{") {
             labels.push(self.label(labels.is_empty())?);
@@ -57,7 +57,7 @@ impl Parser<'_> {
         }
         self.advance(1);
         let braces = self.span_from(open);
-        Ok(Block { kind: kind.into(), labels, header, braces, is_json: false, body })
+        Ok(Block { kind: self.name(kind), labels, header, braces, is_json: false, body })
     }
 
     fn label(&mut self, is_first: bool) -> Parsed<Name> {

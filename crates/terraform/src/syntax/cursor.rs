@@ -1,8 +1,9 @@
 //! The parser's place in the text: spaces, comments, words and errors.
 
+use foldhash::HashMap;
 use poolkeeper_source::{Span, SyntaxError};
 
-use super::{ParseError, Parsed};
+use super::{Name, ParseError, Parsed};
 use crate::limit::{MAX_NESTING, MAX_TERMS};
 
 pub(super) struct Parser<'t> {
@@ -13,6 +14,7 @@ pub(super) struct Parser<'t> {
     /// Whether a line break is only a space, as it is between brackets.
     pub joins_lines: bool,
     pub secrets: Vec<Span>,
+    names: HashMap<&'t str, Name>,
     place: Span,
     is_pinned: bool,
     depth: usize,
@@ -22,7 +24,18 @@ pub(super) struct Parser<'t> {
 impl<'t> Parser<'t> {
     pub fn new(text: &'t str, place: Span) -> Self {
         let (joins_lines, is_pinned, secrets) = (false, false, Vec::new());
-        Parser { text, at: 0, end: 0, joins_lines, secrets, place, is_pinned, depth: 0, terms: 0 }
+        Parser {
+            text,
+            at: 0,
+            end: 0,
+            joins_lines,
+            secrets,
+            names: HashMap::default(),
+            place,
+            is_pinned,
+            depth: 0,
+            terms: 0,
+        }
     }
 
     pub fn pinned(text: &'t str, place: Span) -> Self {
@@ -100,6 +113,11 @@ impl<'t> Parser<'t> {
         let word = leading_word(self.rest())?;
         self.advance(word.len());
         Some(word)
+    }
+
+    /// A file repeats few words many times, so equal ones share their memory.
+    pub fn name(&mut self, word: &'t str) -> Name {
+        self.names.entry(word).or_insert_with(|| word.into()).clone()
     }
 
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {

@@ -74,7 +74,7 @@ impl Parser<'_> {
         let mut steps = Vec::new();
         // `.*` reaches only over the steps that are written with a dot.
         let mut dotted_splat = None;
-        loop {
+        while matches!(self.peek(), Some(b'[' | b'.')) {
             if self.eat("[") {
                 dotted_splat = None;
                 steps.push(self.nested(true, Self::bracketed_step)?);
@@ -109,7 +109,7 @@ impl Parser<'_> {
     fn dotted_step(&mut self) -> Parsed<Step> {
         if !self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
             let name = self.word().ok_or_else(|| self.expected("an attribute's name"))?;
-            return Ok(Step::Attribute(name.into()));
+            return Ok(Step::Attribute(self.name(name)));
         }
         let start = self.at;
         let index = self.number()?;
@@ -177,15 +177,16 @@ impl Parser<'_> {
             return Ok(match word {
                 "null" => ExpressionKind::Literal(Data::Null(Type::Any)),
                 "true" | "false" => ExpressionKind::Literal(Data::Bool(word == "true")),
-                _ => ExpressionKind::Variable(word.into()),
+                _ => ExpressionKind::Variable(self.name(word)),
             });
         }
-        let mut name = word.to_owned();
+        let mut name = self.name(word);
         while self.eat("::") {
-            name = name + "::" + self.word().ok_or_else(|| self.expected("a function's name"))?;
+            let part = self.word().ok_or_else(|| self.expected("a function's name"))?;
+            name = format!("{name}::{part}").into();
         }
         self.expect("(")?;
-        let call = self.nested(true, |parser| parser.call(name.into()))?;
+        let call = self.nested(true, |parser| parser.call(name))?;
         if &*call.name == "sensitive" {
             self.secrets.extend(call.arguments.iter().map(|argument| argument.span));
         }
@@ -193,7 +194,7 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, name: Name) -> Parsed<Call> {
-        let mut call = Call { name, arguments: Vec::new(), spreads: false };
+        let mut call = Call { name, arguments: Vec::with_capacity(1), spreads: false };
         while !self.eat(")") {
             call.arguments.push(self.expression()?);
             call.spreads = self.eat("...");
