@@ -39,6 +39,7 @@ pub(crate) fn read_root(root: &Root, is_parsed: bool, inventory: &mut Inventory)
         let mut graph = hcl::read(root, reader.schema);
         graph.is_complete = is_parsed && root.gaps().is_empty();
         (reader.read)(&graph, inventory);
+        inventory.unchecked.extend(crate::unchecked::repeats::of_graph(&graph, root));
         let types = reader.schema.cluster_and_pool_types();
         for resource in types.flat_map(|kind| root.resources(kind)) {
             inventory.misplaced_blocks.extend((reader.misplaced_blocks)(&resource.body));

@@ -104,7 +104,7 @@ fn reference(expression: &Expression) -> Option<String> {
     Some(Vec::from_iter([&**root].into_iter().chain(names).take(length)).join("."))
 }
 
-fn push_operands<'a>(expression: &'a Expression, all: &mut Vec<&'a Expression>) {
+pub(crate) fn push_operands<'a>(expression: &'a Expression, all: &mut Vec<&'a Expression>) {
     match &expression.kind {
         ExpressionKind::Literal(_) | ExpressionKind::Variable(_) => {}
         ExpressionKind::Template(parts) => push_inserts(parts, all),

@@ -100,6 +100,23 @@ impl<'w> Root<'w> {
         self.evaluator.borrow_mut().resource(id)
     }
 
+    /// Whether a resource, or a call above it, has an unknown `count` or `for_each` and reads the
+    /// element for more than its name.
+    pub fn reads_unknown_element(&self, resource: &Resource) -> bool {
+        self.evaluator.borrow().reads_unknown_element(resource.id)
+    }
+
+    /// Whether this is a module for others to call: it requires a variable, and has no backend, no
+    /// provider and no values.
+    pub fn awaits_caller(&self) -> bool {
+        let module = &self.call.module;
+        module.all(Kind::Variable, "").any(|(_, block)| block.body.get("default").is_none())
+            && !module.has_backend
+            && module.providers.is_empty()
+            && module.assignments.is_empty()
+            && self.evaluator.borrow().source.is_none()
+    }
+
     /// The resources that have been evaluated so far.
     pub fn evaluated(&self) -> Vec<Rc<Resource>> {
         self.evaluator.borrow().resources.values().cloned().collect()

@@ -46,6 +46,9 @@ pub(super) fn add(
     {
         return None;
     }
+    if let Some(edit) = beside_last_entry(to, name, expression, file) {
+        return Some(edit);
+    }
     let object = Section {
         name: String::new(),
         labels: Vec::new(),
@@ -57,6 +60,30 @@ pub(super) fn add(
         references: Default::default(),
     };
     Some(Target { resource, block: &object, missing: &[] }.insert(&line, file))
+}
+
+/// Adds an entry in the layout of an object's last line, if that is a whole entry and no `=` has to
+/// be realigned.
+fn beside_last_entry(
+    object: Span,
+    name: &str,
+    expression: &str,
+    file: &SourceFile,
+) -> Option<Edit> {
+    let at = line_start(&file.text, object.end - 1);
+    let mut lines = file.text.get(object.start..at)?.lines().rev();
+    let last = lines.next()?;
+    let (head, _) = last.split_once("= ")?;
+    let key = head.trim_start();
+    if !key.trim_end().chars().all(|c| c.is_alphanumeric() || "_-\"".contains(c)) {
+        return None;
+    }
+    let is_aligned =
+        lines.next().and_then(|line| line.find("= ")).is_none_or(|column| column == head.len());
+    let (indent, width) =
+        (&head[..head.len() - key.len()], if is_aligned { key.len().saturating_sub(1) } else { 0 });
+    (!is_aligned || name.len() <= width)
+        .then(|| Edit::insertion(file, at, &format!("{indent}{name:width$} = {expression}\n")))
 }
 
 /// The blocks around an argument or a block's header, the outermost first.

@@ -103,6 +103,7 @@ fn cluster(context: &ClusterContext, separate: &[&Resource], grants: &Grants) ->
         zones: ["node_locations", "cluster_autoscaling.auto_provisioning_locations"]
             .map(|list| naming::zones(resource.at(list)))
             .concat(),
+        resource_labels: resource.at("resource_labels").entries(),
         network: network::read(context),
         workload_pool: context.workload_pool(),
         has_dataplane_v2,

@@ -10,6 +10,9 @@ use super::profile::{GKE, SANDBOX_LABEL};
 use super::spec::PoolSpec;
 use crate::resources::{Field, Item};
 
+/// The labels that a module makes of the names that it is given.
+const MODULE_LABELS: [&str; 2] = ["cluster_name", "node_pool"];
+
 /// The setting is unknown for any sandbox but gVisor.
 pub(super) fn sandbox(config: Field) -> Setting<bool> {
     let is_gvisor = |block: &Item| {
@@ -21,7 +24,16 @@ pub(super) fn sandbox(config: Field) -> Setting<bool> {
 
 /// The user's labels, without the one that GKE adds to an existing sandbox pool.
 pub(super) fn labels(spec: &PoolSpec, sandbox: &Setting<bool>) -> Setting<Entries> {
-    spec.config.at("labels").entries().and_then(|mut labels| {
+    let field = spec.config.at("labels");
+    let entries = field.item().and_then(Item::fields).into_iter().flatten();
+    let mut written = entries
+        .filter(|(key, label)| !label.is_from_module && !MODULE_LABELS.contains(&key.as_str()));
+    let labels = match (field.entries(), written.next()) {
+        // A module merges the user's labels into its own.
+        (Setting::Default(labels, _), Some((_, first))) => Setting::Given(first.given(labels)),
+        (labels, _) => labels,
+    };
+    labels.and_then(|mut labels| {
         if spec.input_kind != InputKind::Written && sandbox.is_on() != Some(false) {
             labels.remove(SANDBOX_LABEL);
         }

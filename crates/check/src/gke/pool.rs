@@ -1,8 +1,8 @@
 //! One pool, with the defaults that the provider and GKE fill in.
 
-use poolkeeper_model::gke::{self, Machine};
+use poolkeeper_model::Setting;
+use poolkeeper_model::gke::{self, Gpu, Machine};
 use poolkeeper_model::pools::{Pool, PoolDetails, PoolKind};
-use poolkeeper_model::{Given, Setting};
 
 use super::context::ClusterContext;
 use super::grants::Grants;
@@ -47,8 +47,7 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
     let (config, is_automatic) = (spec.config, spec.kind.is_automatic());
     let account = account::of(spec, context, grants);
     let (scopes, short_scopes) = account::scopes(spec, &account);
-    let machine =
-        config.at("machine_type").read(|name| Some(Machine(name.known()?.to_lowercase())));
+    let machine = config.at("machine_type").read(|name| Some(Machine(name.known()?.to_owned())));
     let private_nodes = spec.body.at("network_config.enable_private_nodes");
     let tags = match is_automatic {
         true => spec.in_cluster(context, "node_pool_auto_config.network_tags.tags"),
@@ -62,7 +61,14 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
         location: location.placed().or(own.at("location").placed()),
         zones: naming::zones(own.at("node_locations")),
         module_entry: own.item().filter(|body| body.is_from_module).and_then(|body| body.origin),
+        has_module_access: !config.at("has_module_access").is_absent(),
         gpus: gpus(config),
+        is_spot: config.at("spot").parsed(),
+        is_preemptible: config.at("preemptible").parsed(),
+        taint_effects: Vec::from_iter(
+            config.at("taint").each().iter().filter_map(|taint| taint.at("effect").placed()),
+        ),
+        resource_labels: config.at("resource_labels").entries(),
         is_default: spec.is_default || spec.kind == PoolKind::Temporary,
         is_in_cluster_resource: spec.is_in_cluster_resource,
         account,
@@ -98,8 +104,10 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
 }
 
 /// The GPUs that are sure to be asked for.
-fn gpus(config: Field) -> Vec<Given<String>> {
+fn gpus(config: Field) -> Vec<Gpu> {
     let is_counted = |gpu: &&Item| gpu.is_certain && gpu.at("count").nonzero().value().is_some();
     let counted = config.at("guest_accelerator").each().iter().filter(is_counted);
-    counted.filter_map(|gpu| gpu.at("type").placed()).collect()
+    let read =
+        |gpu: &Item| Some(Gpu { kind: gpu.at("type").placed()?, count: gpu.at("count").placed()? });
+    counted.filter_map(read).collect()
 }

@@ -92,6 +92,11 @@ fn zones(spec: &PoolSpec, context: Option<&ClusterContext>) -> Setting<i64> {
         _ => spec.body.at("node_locations"),
     };
     let own = listed.read(|_| i64::try_from(listed.all()?.len()).ok());
+    let own = match (own, spec.body.at("node_locations_text").item()) {
+        // A module splits the user's text into the list.
+        (Setting::Default(count, _), Some(text)) => Setting::Given(text.given(count)),
+        (own, _) => own,
+    };
     own.or(context.map_or(Setting::Unknown(None), |context| cluster_zones(context.cluster)))
 }
 

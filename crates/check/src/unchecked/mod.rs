@@ -2,6 +2,7 @@
 
 pub(crate) mod modules;
 pub(crate) mod objects;
+pub(crate) mod repeats;
 pub(crate) mod resources;
 
 use poolkeeper_model::Unchecked;

@@ -88,5 +88,6 @@ fn a_call_is_judged_and_not_edited() {
     let call = tree("11.5.0", r#"agents_size = "Standard_D4s_v5"; os_disk_type = "Ephemeral""#, "");
     assert_eq!((call.fix(true), call.verdict().as_str()), (0, "node/disk-type-unsupported error"));
     finds("scale/no-pool-fits warning", "11.5.0", "only_critical_addons_enabled = true");
-    finds("", "11.5.0", "only_critical_addons_enabled = true; node_pools = var.unknown");
+    let unknown = "only_critical_addons_enabled = true; node_pools = var.unknown";
+    finds("input/not-checked warning", "11.5.0", unknown);
 }

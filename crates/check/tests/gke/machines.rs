@@ -17,6 +17,9 @@ fn a_machine_type_must_be_one_that_its_family_has() {
         "custom-2-20480",
         "e2-custom-4",
         "c2-custom-4-8192",
+        "E2-standard-4",
+        "n2_standard_4",
+        "m5.large",
     ] {
         machine("node/machine-type-unknown error", name);
     }
@@ -35,6 +38,7 @@ fn a_machine_type_must_be_one_that_its_family_has() {
         "e2-custom-medium-6144",
         "n4-custom-6-12288",
         "z9-standard-7",
+        "<MACHINE_TYPE>",
         "${var.unknown}-standard-7",
     ] {
         machine("", name);
@@ -50,6 +54,13 @@ fn a_gpu_needs_the_family_that_holds_it() {
         (MISMATCH, "\"n1-standard-8\"", "nvidia-l4", "1"),
         (MISMATCH, "\"a2-highgpu-1g\"", "nvidia-a100-80gb", "1"),
         (MISMATCH, "\"a4x-highgpu-4g\"", "nvidia-b200", "4"),
+        (MISMATCH, "\"n1-standard-8\"", "nvidia-tesla-t4", "3"),
+        (MISMATCH, "\"n1-standard-8\"", "nvidia-tesla-t4", "8"),
+        (MISMATCH, "\"g2-standard-32\"", "nvidia-l4", "2"),
+        (MISMATCH, "\"a2-highgpu-1g\"", "nvidia-tesla-a100", "2"),
+        ("gpu/machine-mismatch warning", "\"g2-standard-24\"", "nvidia-l4", "1"),
+        ("", "\"g2-standard-24\"", "nvidia-l4", "2"),
+        ("", "\"n1-standard-8\"", "nvidia-tesla-v100", "8"),
         ("", "\"custom-4-16384\"", "nvidia-tesla-t4", "1"),
         ("", "\"g2-standard-4\"", "nvidia-l4", "1"),
         ("", "\"n2-standard-8\"", "nvidia-tesla-t4", "0"),
@@ -95,4 +106,41 @@ fn a_label_must_be_one_that_kubernetes_takes() {
         finds("join/label-forbidden error", &[("#NODE", &format!("labels = {{{label}}}"))]);
     }
     is_clean(&[("#NODE", r#"labels = {"example.com/Team_1" = "", b = "A.b-c", c = var.unknown}"#)]);
+}
+
+#[test]
+fn a_boot_disk_must_suit_its_family() {
+    const REFUSED: &str = "node/disk-type-unsupported error";
+    const DOUBTED: &str = "node/disk-type-unsupported warning";
+    for (expected, machine, disk) in [
+        (REFUSED, "null", "hyperdisk-balanced"),
+        (REFUSED, "\"n2-standard-4\"", "hyperdisk-balanced"),
+        (REFUSED, "\"c3-standard-4\"", "pd-standard"),
+        (DOUBTED, "\"g2-standard-4\"", "pd-standard"),
+        (DOUBTED, "\"c3-standard-192-metal\"", "pd-balanced"),
+        ("", "\"c3-standard-4\"", "pd-balanced"),
+        ("", "\"c3-standard-4\"", "hyperdisk-balanced"),
+        ("", "\"n2d-standard-4\"", "hyperdisk-balanced"),
+        ("", "var.unknown", "hyperdisk-balanced"),
+    ] {
+        finds(expected, &[("#NODE", &format!("machine_type = {machine}\ndisk_type = \"{disk}\""))]);
+    }
+}
+
+#[test]
+fn a_request_that_is_sure_to_be_refused_is_an_error() {
+    let taint = |effect| format!("taint {{ key = \"a\"; value = \"b\"; effect = {effect} }}");
+    let labels = |entry| format!("resource_labels = {{{entry}}}");
+    for (refused, taken) in [
+        (taint("\"NoSchedule\""), taint("\"NO_SCHEDULE\"")),
+        (taint("\"no_execute\""), taint("var.unknown")),
+        ("spot = true\npreemptible = true".into(), "spot = true\npreemptible = false".into()),
+        (labels("Team = var.unknown"), labels("team = var.unknown")),
+        (labels("team = \"a b\""), labels("team = \"1_é-b\"")),
+        (labels("\"1st\" = \"\""), labels("first = \"\"")),
+    ] {
+        finds("scale/request-invalid error", &[("#NODE", &refused)]);
+        is_clean(&[("#NODE", &taken)]);
+    }
+    finds("scale/request-invalid error", &[("#CLUSTER", &labels("team = \"A\""))]);
 }

@@ -167,3 +167,46 @@ fn the_identity_module_binds_a_service_account() {
     assert_eq!(bound("web"), "identity/host-network-bypass warning");
     assert_eq!(bound("other"), "");
 }
+
+#[test]
+fn a_call_with_unknown_pools_is_not_passed() {
+    let with = |arguments| found(&(call("", "~> 44.0", arguments) + "variable \"unknown\" {}"));
+    assert_eq!(with("node_pools = var.unknown"), "input/not-checked warning");
+    assert_eq!(with("count = var.unknown\nnode_pools = [{ name = \"a\" }]"), "");
+}
+
+#[test]
+fn a_cure_names_the_input_of_the_module() {
+    let arguments = "node_pools = []\nnode_pools_oauth_scopes = { all = [] }\n\
+        cluster_autoscaling = { enabled = true, max_cpu_cores = 64, max_memory_gb = 256 }";
+    let report = Tree::of(&[("main.tf", call("", "~> 44.0", arguments))]).check();
+    assert_eq!(verdict(&report), "pull/scope-missing warning");
+    let cure = report.findings[0].finding.cure.as_deref();
+    assert!(cure.is_some_and(|cure| cure.contains("node_pools_oauth_scopes")), "{cure:?}");
+}
+
+#[test]
+fn labels_and_zones_are_written_only_if_the_caller_wrote_them() {
+    let written = |arguments| {
+        let report = Tree::of(&[("main.tf", call("", "~> 44.0", arguments))]).check();
+        let pool = report.reading.roots[0].inventory.clusters[0].pools.last().expect("a pool");
+        [pool.labels.given().is_some(), pool.gke().expect("GKE").size.zones.given().is_some()]
+    };
+    assert_eq!(written("node_pools = [{ name = \"a\" }]"), [false; 2]);
+    let own = "node_pools = [{ name = \"a\", node_locations = \"europe-west4-a\" }]\n\
+        node_pools_labels = { a = { team = \"web\" } }";
+    assert_eq!(written(own), [true; 2]);
+}
+
+#[test]
+fn a_disk_type_is_not_added_where_it_would_break_another_pool() {
+    let fixes = |machines| {
+        let pools = format!(
+            "node_pools = [for kind in {machines} : {{\nname = kind\nmachine_type = kind\n}}]"
+        );
+        Tree::of(&[("main.tf", call("", "~> 44.0", &pools))]).fix(true)
+    };
+    assert_eq!(fixes(r#"["n4-standard-4", "n2d-standard-4"]"#), 0);
+    assert_eq!(fixes(r#"["n4-standard-4", "c3-standard-4"]"#), 0);
+    assert_eq!(fixes(r#"["c3-standard-4"]"#), 1);
+}

@@ -185,3 +185,23 @@ fn auto_provisioning_needs_limits_with_something_to_spare() {
         &[PROVISIONING, ("#AUTOSCALING", &defaults("cloud-platform"))],
     );
 }
+
+#[test]
+fn pools_from_an_unknown_list_are_not_passed() {
+    const UNCHECKED: &str = "input/not-checked warning";
+    let each = ("#POOL", "for_each = var.unknown");
+    let machine = ("#NODE", "machine_type = lookup(each.value, \"machine\", \"e2-small\")");
+    finds(UNCHECKED, &[each, machine]);
+    finds(
+        UNCHECKED,
+        &[("#POOL", "count = var.unknown"), ("#NODE", "disk_type = var.unknown[count.index]")],
+    );
+    finds(
+        UNCHECKED,
+        &[("#CLUSTER", "dynamic \"node_pool\" {\nfor_each = var.unknown\ncontent {}\n}")],
+    );
+    is_clean(&[each, ("#NODE", "machine_type = \"e2-small\"\nlabels = {team = each.key}")]);
+    is_clean(&[("#POOL", "count = var.unknown"), ("#NODE", "machine_type = var.unknown")]);
+    // Without its provider, this is a module for others to call.
+    is_clean(&[each, machine, ("provider \"google\"", "locals")]);
+}

@@ -61,7 +61,7 @@ fn a_disk_type_is_replaced_only_where_nothing_else_uses_it() {
 #[test]
 fn a_disk_type_that_is_left_to_the_module_is_added() {
     let pools = "node_pools = [{\n    name = \"a\"\n    machine_type = \"n4-standard-4\"\n  }]";
-    let added = "-4\"\n\n    disk_type = \"hyperdisk-balanced\"\n";
+    let added = "-4\"\n    disk_type = \"hyperdisk-balanced\"\n";
     replaces(&[("main.tf", &call("", "~> 44.0", pools))], "-4\"\n", added);
 }
 

@@ -3,13 +3,14 @@ use poolkeeper_source::Span;
 use super::name::Name;
 use super::network::Network;
 use super::registry::Repository;
-use crate::{Given, Setting};
+use crate::{Entries, Given, Setting};
 
 #[derive(Debug)]
 pub struct Cluster {
     pub name: Option<Given<Name>>,
     /// The zones that the cluster lists for its nodes, as far as they are known.
     pub zones: Vec<Given<String>>,
+    pub resource_labels: Setting<Entries>,
     pub network: Network,
     /// The workload pool, which is set if Workload Identity is on.
     pub workload_pool: Setting<String>,

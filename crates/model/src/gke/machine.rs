@@ -1,6 +1,6 @@
 //! What the name of a Compute Engine machine type tells.
 
-/// A machine type in lower case: `n2-standard-4`.
+/// A machine type as it is written: `n2-standard-4`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Machine(pub String);
 

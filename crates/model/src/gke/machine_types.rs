@@ -4,6 +4,7 @@
 //! custom types are from Google's client samples, and the GPUs from its Cluster Toolkit.
 
 use super::machine::Machine;
+use crate::is_placeholder;
 
 const GENERAL: &[&str] = &["standard", "highmem", "highcpu"];
 const STANDARD: &[&str] = &["standard"];
@@ -84,7 +85,7 @@ const GPUS: &[(&str, &[&str])] = &[
     ("nvidia-tesla-v100", &["n1"]),
 ];
 
-/// Why a name in a known family is no machine type.
+/// Why a name is no machine type.
 #[derive(Debug, PartialEq, Eq)]
 pub struct UnknownType {
     /// What the family has instead.
@@ -96,6 +97,11 @@ pub struct UnknownType {
 impl Machine {
     /// `None` if the type exists, or if that cannot be told.
     pub fn unknown_type(&self) -> Option<UnknownType> {
+        if self.is_malformed() {
+            let hint =
+                "a type has only lower-case letters, digits and hyphens, as in e2-standard-4";
+            return Some(UnknownType { hint: hint.to_owned(), is_certain: true });
+        }
         let family = self.family();
         let series = Vec::from_iter(SERIES.iter().filter(|series| series.0 == family));
         if series.is_empty() || SHARED_CORE.contains(&self.0.as_str()) {
@@ -131,6 +137,36 @@ impl Machine {
         Some(UnknownType {
             hint: format!("{family}-{class} comes in {}", listed.join(", ")),
             is_certain: is_superseded && number <= sizes.last().copied(),
+        })
+    }
+
+    /// Whether the name breaks Compute Engine's pattern. A path to a type is not judged.
+    fn is_malformed(&self) -> bool {
+        let name = &self.0;
+        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        let is_well_formed = name.starts_with(|c: char| c.is_ascii_lowercase())
+            && !name.ends_with('-')
+            && name.chars().all(is_allowed);
+        !is_well_formed && !is_placeholder(name) && !name.contains('/')
+    }
+
+    /// How many of a GPU that suits this machine it can have, if that is known.
+    pub fn gpu_counts(&self, gpu: &str) -> Option<Vec<i64>> {
+        Some(match (self.family(), &self.shape()[..]) {
+            ("n1", _) => match gpu.trim_end_matches("-vws").strip_prefix("nvidia-tesla-")? {
+                "p100" | "p4" | "t4" => vec![1, 2, 4],
+                "k80" | "v100" => vec![1, 2, 4, 8],
+                _ => return None,
+            },
+            ("g2", ["standard" | "custom", cpus, ..]) => match *cpus {
+                "4" | "8" | "12" | "16" | "32" => vec![1],
+                "24" => vec![2],
+                "48" => vec![4],
+                "96" => vec![8],
+                _ => return None,
+            },
+            ("a2" | "a3" | "a4", [_, size, ..]) => vec![size.strip_suffix('g')?.parse().ok()?],
+            _ => return None,
         })
     }
 

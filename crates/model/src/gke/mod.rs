@@ -18,7 +18,7 @@ pub use machine::Machine;
 pub use machine_types::UnknownType;
 pub use name::Name;
 pub use network::{EgressRule, MissingRange, Network};
-pub use pool::{Autoscaling, Metadata, Pool, SizeSettings, Upgrade};
+pub use pool::{Autoscaling, Gpu, Metadata, Pool, SizeSettings, Upgrade};
 pub use registry::Repository;
 pub use scope::Scope;
 

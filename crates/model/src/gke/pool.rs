@@ -16,6 +16,8 @@ pub struct Pool {
     pub zones: Vec<Given<String>>,
     /// The object that asks a well-known module for this pool.
     pub module_entry: Option<Span>,
+    /// A well-known module gives these auto-provisioned pools the account and scopes of all its pools.
+    pub has_module_access: bool,
     /// The cluster is created with this pool.
     pub is_default: bool,
     /// The pool is declared in the cluster's resource, so replacing the pool replaces the cluster.
@@ -25,8 +27,14 @@ pub struct Pool {
     /// The scopes that are written by a short name, not as a URL.
     pub short_scopes: Vec<Given<String>>,
     pub machine: Setting<Machine>,
-    /// The types of the GPUs, as far as they are known.
-    pub gpus: Vec<Given<String>>,
+    /// The GPUs, as far as they are known.
+    pub gpus: Vec<Gpu>,
+    pub is_spot: Setting<bool>,
+    pub is_preemptible: Setting<bool>,
+    /// The effects of the taints as they are written, as far as they are known.
+    pub taint_effects: Vec<Given<String>>,
+    /// Google Cloud's labels on the machines, which are not Kubernetes' labels on the nodes.
+    pub resource_labels: Setting<Entries>,
     /// The image type, in capitals.
     pub image: Setting<String>,
     pub disk_type: Setting<String>,
@@ -41,6 +49,13 @@ pub struct Pool {
     pub has_private_nodes: Setting<bool>,
     /// The firewall rules that do or may apply to what the nodes send to TCP port 443.
     pub egress: Vec<EgressRule>,
+}
+
+#[derive(Debug)]
+pub struct Gpu {
+    pub kind: Given<String>,
+    /// How many each node has.
+    pub count: Given<i64>,
 }
 
 /// Which metadata server a pool's pods talk to.

@@ -4,6 +4,7 @@ mod blocks;
 mod calls;
 mod constraint;
 mod dialect;
+mod elements;
 mod expression;
 mod instances;
 mod names;

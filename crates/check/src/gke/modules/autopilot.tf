@@ -2,6 +2,7 @@
 
 resource "google_container_cluster" "primary" {
   name                     = var.name
+  resource_labels          = var.cluster_resource_labels
   project                  = var.project_id
   location                 = local.location
   node_locations           = local.zones

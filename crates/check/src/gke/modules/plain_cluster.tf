@@ -11,6 +11,7 @@ variable "private_cluster_config" {
 
 resource "google_container_cluster" "main" {
   name                      = var.name
+  resource_labels           = var.resource_labels
   project                   = var.project_id
   location                  = var.location
   node_locations            = var.node_locations

@@ -4,6 +4,8 @@ resource "google_container_node_pool" "POOL_RESOURCE" {
   for_each    = { for pool in var.POOL_LIST : pool.name => pool }
   declared_at = each.value
 
+  node_locations_text = lookup(each.value, "node_locations", null)
+
   name              = IS_UPDATE_VARIANT ? "${each.value.name}-${local.random_suffix}" : each.value.name
   cluster           = local.cluster.name
   location          = local.location
@@ -46,6 +48,10 @@ resource "google_container_node_pool" "POOL_RESOURCE" {
     oauth_scopes    = concat(local.scopes, try(var.node_pools_oauth_scopes[each.key], []))
     taint           = concat(try(var.node_pools_taints.all, []), try(var.node_pools_taints[each.key], []))
     metadata        = merge(try(var.node_pools_metadata.all, {}), try(var.node_pools_metadata[each.key], {}))
+    resource_labels = RELEASE < 2500 ? null : merge(
+      try(var.node_pools_resource_labels.all, {}),
+      try(var.node_pools_resource_labels[each.key], {}),
+    )
     tags = concat(
       [local.tag, "${local.tag}-${each.key}"],
       try(var.node_pools_tags.all, []),

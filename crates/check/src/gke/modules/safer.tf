@@ -51,6 +51,8 @@ module "gke" {
   node_pools                 = var.node_pools
   windows_node_pools         = var.windows_node_pools
   node_pools_labels          = var.node_pools_labels
+  node_pools_resource_labels = var.node_pools_resource_labels
+  cluster_resource_labels    = var.cluster_resource_labels
   node_pools_metadata        = var.node_pools_metadata
   node_pools_taints          = var.node_pools_taints
   node_pools_tags            = var.node_pools_tags

@@ -3,6 +3,7 @@
 variable "node_pools" { default = [{ name = "default-node-pool" }] }
 variable "windows_node_pools" { default = [] }
 variable "node_pools_labels" { default = {} }
+variable "node_pools_resource_labels" { default = {} }
 variable "node_pools_metadata" { default = {} }
 variable "node_pools_taints" { default = {} }
 variable "node_pools_tags" { default = {} }
@@ -40,6 +41,7 @@ locals {
 resource "google_container_cluster" "primary" {
   name                      = var.name
   project                   = var.project_id
+  resource_labels           = var.cluster_resource_labels
   location                  = local.location
   node_locations            = local.zones
   network                   = local.network
@@ -69,6 +71,8 @@ resource "google_container_cluster" "primary" {
       { resource_type = "memory", minimum = try(local.limits.min_memory_gb, null), maximum = try(local.limits.max_memory_gb, null) },
     ]
     auto_provisioning_defaults {
+      has_module_access = true
+
       service_account = local.account
       oauth_scopes    = local.scopes
       disk_size       = try(local.limits.disk_size, null)

@@ -39,6 +39,12 @@ pub(crate) fn auto_provisioning_default_account(inventory: &Inventory) -> Vec<Fi
         let finding = Finding::new(Severity::Warning, message, place, why)
             .see(custom.iter().map(|pool| account_label(pool, "this account is not inherited")))
             .see(existing.iter().map(|pool| account_label(pool, "this pool has it already")));
+        if cluster.pools.iter().filter_map(Pool::gke).any(|pool| pool.has_module_access) {
+            return Some(finding.cure(
+                "Set the module's own service_account, which is the one that auto-provisioning \
+                gets, then delete the existing auto-provisioned pools.",
+            ));
+        }
         Some(Finding { fix: future.first().and(provisioning_fix::of(cluster)), ..finding })
     })
 }

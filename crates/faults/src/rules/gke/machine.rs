@@ -1,18 +1,10 @@
-//! Machine types that do not exist, or that do not go with their GPU or their disk.
+//! Machine types that do not exist, or that do not go with their GPU.
 
-use std::collections::BTreeSet;
-
-use poolkeeper_model::gke::{self, REFUSED};
-use poolkeeper_model::pools::{InputKind, Pool};
-use poolkeeper_model::{Change, Finding, Fix, Given, Inventory, Severity};
+use poolkeeper_model::gke::{Gpu, REFUSED};
+use poolkeeper_model::pools::InputKind;
+use poolkeeper_model::{Finding, Inventory, Severity};
 
 use super::each::each_setting;
-
-/// The machine families that take only Hyperdisk. Only N4's refusal has been seen in reports.
-const HYPERDISK_ONLY: [&str; 12] =
-    ["n4", "a4", "a4x", "c4", "c4a", "c4d", "g4", "h4d", "m4", "n4a", "n4d", "x4"];
-/// The only kind of Hyperdisk that a node boots from.
-const BOOT_HYPERDISK: &str = "hyperdisk-balanced";
 
 pub(crate) fn machine_type_unknown(inventory: &Inventory) -> Vec<Finding> {
     each_setting(inventory, |pool, gke| {
@@ -36,8 +28,10 @@ pub(crate) fn machine_type_unknown(inventory: &Inventory) -> Vec<Finding> {
 pub(crate) fn gpu_mismatch(inventory: &Inventory) -> Vec<Finding> {
     each_setting(inventory, |pool, gke| {
         let machine = gke.machine.value().filter(|_| pool.input_kind != InputKind::Live)?;
-        let (gpu, holders) =
-            gke.gpus.iter().find_map(|gpu| Some((gpu, machine.needed_for(&gpu.value)?)))?;
+        let (gpu, holders) = gke
+            .gpus
+            .iter()
+            .find_map(|Gpu { kind: gpu, .. }| Some((gpu, machine.needed_for(&gpu.value)?)))?;
         let default = if gke.machine.given().is_some() { "" } else { "default " };
         let message = format!(
             "the {default}{} machines of {} cannot hold {}",
@@ -53,44 +47,28 @@ pub(crate) fn gpu_mismatch(inventory: &Inventory) -> Vec<Finding> {
     })
 }
 
-pub(crate) fn disk_type_unsupported(inventory: &Inventory) -> Vec<Finding> {
-    // Where other machines get their disk type. They may be unable to boot from Hyperdisk.
-    let others = inventory.pools_with_clusters().filter_map(|(pool, _)| pool.gke());
-    let others = others.filter(|gke| !takes_only_hyperdisk(gke));
-    let shared =
-        BTreeSet::from_iter(others.filter_map(|gke| gke.disk_type.given()).map(Given::written_at));
+pub(crate) fn gpu_count(inventory: &Inventory) -> Vec<Finding> {
     each_setting(inventory, |pool, gke| {
-        let machine = gke.machine.given().filter(|_| takes_only_hyperdisk(gke))?;
-        let disk =
-            gke.disk_type.requested(pool.span).filter(|disk| disk.value.starts_with("pd-"))?;
-        let family = machine.value.family().to_uppercase();
-        let message =
-            format!("the {family} machines of {} cannot boot from {}", pool.name, disk.value);
-        let why = "None of the pool's machines can be made.";
-        let severity = Severity::error_if(family == "N4");
-        let label = match gke.disk_type.given() {
-            Some(_) => "not Hyperdisk".to_owned(),
-            None => format!("no disk_type here, so the module takes {}", disk.value),
-        };
-        let finding = Finding::at(severity, message, (&disk, label), why);
-        let fix = disk_fix(pool, gke).filter(|_| !shared.contains(&disk.written_at()));
-        Some(Finding { fix, ..finding.see(machine.labels("takes only Hyperdisk")) })
+        let machine = gke.machine.given().filter(|_| pool.input_kind != InputKind::Live)?;
+        let mut suited =
+            gke.gpus.iter().filter(|gpu| machine.value.needed_for(&gpu.kind.value).is_none());
+        suited.find_map(|Gpu { kind, count }| {
+            let counts = machine.value.gpu_counts(&kind.value).filter(|counts| !counts.contains(&count.value))?;
+            // No report shows what GKE makes of fewer GPUs than a machine comes with.
+            let is_certain = count.value > counts[0];
+            let why = match is_certain {
+                true => "None of the pool's machines can be made.",
+                false => "The machine comes with more GPUs than that, so GKE may refuse the pool.",
+            };
+            let counts = Vec::from_iter(counts.iter().map(i64::to_string)).join(" or ");
+            let message = format!(
+                "the {} machines of {} cannot have {} of {}",
+                machine.value.0, pool.name, count.value, kind.value
+            );
+            let finding = Finding::at(Severity::error_if(is_certain), message, (count, format!("must be {counts}")), why);
+            Some(finding.see(machine.labels("the machine type")).cure(format!(
+                "Set the number of GPUs to {counts}, or choose a machine type that has as many as you need."
+            )))
+        })
     })
-}
-
-fn takes_only_hyperdisk(pool: &gke::Pool) -> bool {
-    pool.machine.value().is_some_and(|machine| HYPERDISK_ONLY.contains(&machine.family()))
-}
-
-fn disk_fix(pool: &Pool, gke: &gke::Pool) -> Option<Fix> {
-    let change = match gke.disk_type.given() {
-        Some(disk) => Change::replace(disk, &[BOOT_HYPERDISK], false),
-        None => Change::Add {
-            to: gke.module_entry?,
-            name: "disk_type",
-            expression: format!("{BOOT_HYPERDISK:?}"),
-        },
-    };
-    let title = format!("Set the disk type to {BOOT_HYPERDISK}.");
-    (pool.input_kind == InputKind::Written).then(|| Fix::safe(title, change))
 }

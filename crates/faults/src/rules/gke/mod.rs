@@ -1,5 +1,6 @@
 //! The rules that read GKE's details, by the area of their fault.
 
+mod disk;
 mod each;
 mod identity;
 mod join;
@@ -9,6 +10,7 @@ mod network;
 mod node;
 mod provisioning_fix;
 mod pull;
+mod request;
 mod rollout;
 mod runtime;
 mod scale;
@@ -18,6 +20,7 @@ use crate::rules::table::Table;
 
 pub(super) const RULES: Table = &[
     ("gpu/machine-mismatch", machine::gpu_mismatch),
+    ("gpu/machine-mismatch", machine::gpu_count),
     ("identity/auto-provisioning-default-account", identity::auto_provisioning_default_account),
     ("identity/host-network-bypass", identity::host_network_bypass),
     ("identity/metadata-blocked", identity::metadata_blocked),
@@ -34,7 +37,7 @@ pub(super) const RULES: Table = &[
     ("network/reserved-range", network::reserved_range),
     ("network/secondary-range-missing", network::secondary_range_missing),
     ("network/subnet-region-mismatch", network::subnet_region_mismatch),
-    ("node/disk-type-unsupported", machine::disk_type_unsupported),
+    ("node/disk-type-unsupported", disk::type_unsupported),
     ("node/machine-type-unknown", machine::machine_type_unknown),
     ("node/metadata-key-reserved", node::metadata_key_reserved),
     ("node/name-invalid", naming::name_invalid),
@@ -48,6 +51,9 @@ pub(super) const RULES: Table = &[
     ("runtime/sandbox-pod-unsupported", runtime::sandbox_pod_unsupported),
     ("scale/auto-provisioning-limit", scale::auto_provisioning_limit),
     ("scale/bounds-invalid", scale::bounds_invalid),
+    ("scale/request-invalid", request::resource_labels),
+    ("scale/request-invalid", request::spot_and_preemptible),
+    ("scale/request-invalid", request::taint_effects),
     ("terraform/node-count-conflict", terraform::node_count_conflict),
     ("terraform/scope-alias-unexpanded", terraform::scope_alias_unexpanded),
 ];

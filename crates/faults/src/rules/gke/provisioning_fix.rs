@@ -11,6 +11,9 @@ const REMINDER: &str = "Auto-provisioned pools that exist keep their old account
 /// The fix is safe where it only passes on what every declared pool has already.
 pub(super) fn of(cluster: &Cluster) -> Option<Fix> {
     let automatic = cluster.pools.iter().find(|pool| pool.kind == PoolKind::AutoProvisioned)?;
+    if automatic.gke()?.has_module_access {
+        return None;
+    }
     let custom = cluster
         .declared_pools()
         .chain(&cluster.pools)

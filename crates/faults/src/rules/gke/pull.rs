@@ -82,9 +82,13 @@ fn scope_warning(pool: &Pool, gke: &gke::Pool) -> Option<Finding> {
     let Some(scopes) = gke.scopes.given() else {
         let message = format!("no access scopes are set for {}", pool.name);
         let place = Label::new(pool.span, "these pools inherit no scopes from any other");
+        let (argument, parent) = match gke.has_module_access {
+            true => ("all", "the module's node_pools_oauth_scopes"),
+            false => ("oauth_scopes", "auto_provisioning_defaults"),
+        };
         return Some(Finding::new(Severity::Warning, message, place, why).cure(format!(
-            "Set oauth_scopes = [\"{}cloud-platform\"] in auto_provisioning_defaults, then \
-            delete the existing auto-provisioned pools.",
+            "Set {argument} = [\"{}cloud-platform\"] in {parent}, then delete the existing \
+            auto-provisioned pools.",
             Scope::PREFIX
         )));
     };
