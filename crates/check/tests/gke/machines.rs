@@ -116,7 +116,7 @@ fn a_boot_disk_must_suit_its_family() {
         (REFUSED, "null", "hyperdisk-balanced"),
         (REFUSED, "\"n2-standard-4\"", "hyperdisk-balanced"),
         (REFUSED, "\"c3-standard-4\"", "pd-standard"),
-        (DOUBTED, "\"g2-standard-4\"", "pd-standard"),
+        ("", "\"g2-standard-4\"", "pd-standard"),
         (DOUBTED, "\"c3-standard-192-metal\"", "pd-balanced"),
         ("", "\"c3-standard-4\"", "pd-balanced"),
         ("", "\"c3-standard-4\"", "hyperdisk-balanced"),

@@ -13,7 +13,8 @@ const HYPERDISK_ONLY: [&str; 12] =
     ["n4", "a4", "a4x", "c4", "c4a", "c4d", "g4", "h4d", "m4", "n4a", "n4d", "x4"];
 /// N2D is left out, since it boots from Hyperdisk in confidential mode.
 const WITHOUT_HYPERDISK: [&str; 4] = ["e2", "n1", "n2", "t2d"];
-const WITHOUT_STANDARD: [&str; 3] = ["c3", "c3d", "g2"];
+/// Google's documentation adds G2, but its module's integration test runs G2 on `pd-standard`.
+const WITHOUT_STANDARD: [&str; 2] = ["c3", "c3d"];
 /// The only kind of Hyperdisk that a node boots from.
 const BOOT_HYPERDISK: &str = "hyperdisk-balanced";
 const BALANCED: &str = "pd-balanced";
@@ -38,8 +39,7 @@ fn mismatch(pool: &gke::Pool) -> Option<Mismatch> {
         } else if WITHOUT_HYPERDISK.contains(&family) && disk == BOOT_HYPERDISK {
             ("boots only from Persistent Disk", BALANCED, true)
         } else if WITHOUT_STANDARD.contains(&family) && disk == "pd-standard" {
-            // G2's limit is in Google's documentation, but no report shows a refusal.
-            ("does not take pd-standard", BALANCED, family != "g2")
+            ("does not take pd-standard", BALANCED, true)
         } else {
             return None;
         };
