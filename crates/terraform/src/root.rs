@@ -86,6 +86,12 @@ impl<'w> Root<'w> {
         self.evaluator.borrow().unapplied.iter().cloned().collect()
     }
 
+    /// The variables that have been used so far and whose values Terragrunt would fail to evaluate,
+    /// each after the place of that value.
+    pub fn refused(&self) -> Vec<(Span, String)> {
+        self.evaluator.borrow().refused.iter().cloned().collect()
+    }
+
     /// Every instance of the managed resources of a type, in all modules.
     pub fn resources(&self, type_name: &str) -> Vec<Rc<Resource>> {
         self.evaluator.borrow_mut().resources(Kind::Managed, type_name)

@@ -27,6 +27,8 @@ pub struct Reading {
     pub(crate) held: Vec<HeldGraph>,
     /// The absolute paths that the user named.
     pub(crate) named: Vec<PathBuf>,
+    /// The absolute paths of files that an environment which was turned off uses too.
+    pub(crate) shared_with_unchecked: BTreeSet<PathBuf>,
     /// The files whose content was used.
     pub read: BTreeSet<PathBuf>,
     /// Files in a folder that hold nothing to check.

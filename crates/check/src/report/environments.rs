@@ -8,10 +8,9 @@ use poolkeeper_source::{FileId, Span};
 use super::finding::ReportedFinding;
 use crate::edit::Edit;
 use crate::policy::absolute;
-use crate::reading::Reading;
+use crate::reading::{Environment, Reading, RootModule};
 
-/// A file that several environments use is edited only if all of them ask for the same edit. A
-/// module outside the named paths may have units that were not seen.
+/// A file that several environments use is edited only if all of them ask for the same edit.
 pub(super) fn withhold_shared_fixes(findings: &mut [ReportedFinding], reading: &Reading) {
     if findings.iter().all(|found| found.edits.is_empty()) {
         return;
@@ -36,21 +35,26 @@ pub(super) fn withhold_shared_fixes(findings: &mut [ReportedFinding], reading: &
     }
     for found in findings {
         let is_agreed = |edit: &Edit| match users.get(&edit.span.file) {
-            Some(&(count, true)) => {
-                let path = absolute(&reading.sources[edit.span.file].path);
-                let is_unit = found
-                    .root
-                    .and_then(|root| reading.roots[root].environment.as_ref()?.unit)
-                    .is_some();
-                askers[&key(found, edit)].len() >= count
-                    && (!is_unit || reading.named.iter().any(|named| path.starts_with(named)))
-            }
+            Some(&(count, true)) => askers[&key(found, edit)].len() >= count,
             _ => true,
         };
-        if !found.edits.iter().all(is_agreed) {
+        let root = found.root.map(|root| &reading.roots[root]);
+        let is_unseen =
+            |edit: &Edit| root.is_some_and(|root| has_unseen_users(edit.span.file, root, reading));
+        if !found.edits.iter().all(is_agreed) || found.edits.iter().any(is_unseen) {
             found.withhold_fix();
         }
     }
+}
+
+/// Whether something that was not checked may use a file of this root module too. Outside the named
+/// paths, a module may have other callers, and a unit's files other units.
+fn has_unseen_users(file: FileId, root: &RootModule, reading: &Reading) -> bool {
+    let path = absolute(&reading.sources[file].path);
+    let is_unit = root.environment.as_ref().is_some_and(Environment::is_unit);
+    let is_called = root.files.contains(&file) && path.parent() != Some(&absolute(&root.folder));
+    reading.shared_with_unchecked.contains(&path)
+        || (is_unit || is_called) && !reading.named.iter().any(|named| path.starts_with(named))
 }
 
 /// Reports once what environments of the same module share, with the places of all.

@@ -152,6 +152,10 @@ impl Workspace {
             let (configuration, inputs) = (run.configuration.clone(), given.around(&run.inputs));
             undeclared.retain(|name| !configuration.declares_variable(name));
             let mut module = run.read(&self.modules.root(&configuration, &inputs), reading);
+            if all.partly_checked.contains(&absolute(configuration.folder())) {
+                let paths = module.files.iter().map(|&file| absolute(&reading.sources[file].path));
+                reading.shared_with_unchecked.extend(paths);
+            }
             let folders = Vec::from_iter(
                 module.modules.iter().cloned().chain([configuration.folder().to_owned()]),
             );

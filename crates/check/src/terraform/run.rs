@@ -61,6 +61,7 @@ impl Run {
         // So far only the readers' resources have been evaluated, which tells the variables that they use.
         let unapplied = self.if_unapplied.as_ref().filter(|_| has_pools);
         inventory.unchecked.extend(unapplied.and_then(|unapplied| unapplied.unchecked(root)));
+        inventory.unchecked.extend(refused(root).filter(|_| has_pools));
         // The gaps are taken first, since one in pools that are not judged anyway is not worth a
         // note.
         let all_gaps = root.gaps();
@@ -101,6 +102,17 @@ impl Unapplied {
             format!("{}, and may set variables that the node pools use: {names}", self.what);
         Some(Unchecked::new(span, message, &self.cure))
     }
+}
+
+/// The warning for pools that use an input which Terragrunt would fail to evaluate.
+fn refused(root: &Root) -> Option<Unchecked> {
+    let used = root.refused();
+    let &(span, _) = used.first()?;
+    let names = abbreviated_list(used.iter().map(|(_, name)| name), NAMED);
+    let message =
+        format!("Terragrunt cannot evaluate this value, and the node pools depend on it: {names}");
+    let cure = "Look for a missing file or a misspelt name. `terragrunt render` in the unit's folder shows the error.";
+    Some(Unchecked::new(span, message, cure))
 }
 
 /// The working folder is shown as `.`.

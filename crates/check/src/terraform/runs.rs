@@ -23,6 +23,8 @@ pub(super) struct Runs {
     pub unread: Vec<(PathBuf, Unchecked)>,
     /// The files of values in the input that the user gives to every run.
     pub chosen: Vec<PathBuf>,
+    /// The absolute folders of the root modules that have an environment which was turned off.
+    pub partly_checked: BTreeSet<PathBuf>,
     /// Why each other file of values is no part of a run.
     pub unused: BTreeMap<PathBuf, &'static str>,
 }
@@ -94,6 +96,7 @@ impl Runs {
         }
         let mut found = environments.runs(&given.chosen, &taken, config, drafts, reading);
         all.unused.append(&mut environments.unused);
+        all.partly_checked = environments.partly_checked;
         for (unit, runs) in open.into_iter().zip(found.split_off(roots.len())) {
             let has_environments = !runs.is_empty();
             all.runs.extend(runs.into_iter().map(|run| run.in_unit(&unit)));

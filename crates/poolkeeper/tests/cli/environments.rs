@@ -244,6 +244,84 @@ fn a_fix_changes_a_shared_file_only_if_every_environment_needs_it() {
 }
 
 #[test]
+fn a_fix_leaves_alone_what_unchecked_environments_use() {
+    let patched = |args: &str, files: &[(&str, &str)]| {
+        let patch = run(&format!("check --diff --unsafe-fixes {args}"), files).stdout;
+        Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix("+++ ")).map(String::from))
+    };
+    let (wrong, right) = ("scopes = [\"monitoring\"]", "scopes = [\"cloud-platform\"]");
+    let call = |argument| format!("module \"m\" {{\n source = \"../gke\"\n {argument}\n}}\n");
+    let called = |args, dev, prod| {
+        let (dev, prod) = (call(dev), call(prod));
+        patched(args, &[("gke/main.tf", SCOPES), ("dev/main.tf", &dev), ("prod/main.tf", &prod)])
+    };
+    assert_eq!(called("prod", "", ""), NONE);
+    assert_eq!(called("prod", "", wrong), ["prod/main.tf"]);
+    assert_eq!(called("", "", ""), ["gke/main.tf"]);
+
+    let chosen = |common, prod, other| {
+        let files =
+            [("main.tf", SCOPES), ("common.tfvars", common), ("prod.tfvars", prod), (other, right)];
+        patched("--var-file common.tfvars --var-file prod.tfvars", &files)
+    };
+    assert_eq!(chosen(wrong, "", "dev.tfvars"), NONE);
+    assert_eq!(chosen("", "", "dev.tfvars"), NONE);
+    assert_eq!(chosen("", wrong, "dev.tfvars"), ["prod.tfvars"]);
+    assert_eq!(chosen(wrong, "", "example.tfvars"), ["common.tfvars"]);
+    assert_eq!(chosen("", "", "example.tfvars"), ["main.tf"]);
+    for (prod, dev) in [("v/prod.tfvars", "v/dev.tfvars"), ("v/prod/a.tfvars", "v/dev/a.tfvars")] {
+        let files = [("infra/main.tf", SCOPES), (prod, "\n"), (dev, right)];
+        assert_eq!(patched(&format!("infra --var-file {prod}"), &files), NONE);
+        assert_eq!(patched(&format!("infra --var-file {prod}"), &files[..2]), ["infra/main.tf"]);
+    }
+}
+
+#[test]
+fn a_file_with_the_variables_of_an_environment_is_one_whatever_its_name() {
+    let right = "least = 1\nmost = 3";
+    let beside = |pattern: &str, name, text| {
+        let [dev, prod, own] = ["dev", "prod", name].map(|name| pattern.replace('*', name));
+        found("", &[(&dev, right), (&prod, right), (&own, text)])
+    };
+    for pattern in ["envs/*.tfvars", "envs/*/terraform.tfvars"] {
+        for name in ["shared", "shared-services", "global", "tests", "template-service-prod"] {
+            let own = pattern.replace('*', name);
+            assert_eq!(beside(pattern, name, "least = 9\nmost = 3"), wrong_in(&own));
+        }
+        for name in ["template", "template-prod", "prod.template", "example-app-prod"] {
+            assert_eq!(beside(pattern, name, "least = 9\nmost = 3"), NONE, "{name}");
+        }
+    }
+    assert_eq!(beside("*.tfvars", "defaults", "least = 9\nmost = 3"), NONE);
+    assert_eq!(found("", &[("prod.tfvars", right), ("tests/a.tfvars", "least = 9")]), NONE);
+
+    let with = |name| {
+        let own = "owner = \"a\"\nmost = 20\nleast = 9";
+        found("", &[("prod.tfvars", "owner = \"b\"\nmost = 3"), (name, own)])
+    };
+    assert_eq!(with("shared-services.tfvars"), NONE);
+    assert_eq!(with("global.tfvars"), ["not-checked global.tfvars:3 [prod.tfvars]"]);
+    assert_eq!(with("common.tfvars"), wrong_in("prod.tfvars"));
+}
+
+#[test]
+fn what_a_layer_sets_is_applied_or_unknown() {
+    let with = |layer, own, least| {
+        let prod = [("prod.tfvars", "least = 9"), ("common-prod.tfvars", "most = 20")];
+        found("", &[&prod[..], &[(layer, "most = 8"), (own, least)]].concat())
+    };
+    for layer in ["common-nonprod.tfvars", "common-non-prod.tfvars"] {
+        assert_eq!(with(layer, "dev.tfvars", "least = 4"), NONE);
+        assert_eq!(with(layer, "dev.tfvars", "least = 9"), wrong_in("dev.tfvars"));
+    }
+    for (layer, own) in
+        [("common-nonprod.tfvars", "staging.tfvars"), ("common-test.tfvars", "qa.tfvars")]
+    {
+        assert_eq!(with(layer, own, "least = 4"), [format!("not-checked {layer}:1 [{own}]")]);
+    }
+}
+
+#[test]
 fn pools_lists_each_environment() {
     let files = [("main.tf", POOL), ("dev.tfvars", "most = 5"), ("prod.tfvars", "most = 7")];
     assert_eq!(

@@ -159,6 +159,37 @@ fn what_only_a_run_can_tell_is_unknown() {
 }
 
 #[test]
+fn try_catches_a_name_that_terragrunt_does_not_have() {
+    for name in ["inputs.least", "lookup(inputs, \"least\", 1)", "local.gone", "var.least"] {
+        assert_eq!(unit(&format!("inputs = {{ least = try({name}, 9) }}"), &[]), wrong_on(2));
+    }
+    assert_eq!(unit("inputs = { least = try(dependency.a.outputs.n, 9) }", &[]), NONE);
+
+    let module = POOL
+        .replace("var.least", "var.owner[1]")
+        .replace("default = \"shop\"", "type = list(number)");
+    let files = [
+        ("modules/pool/main.tf", module.as_str()),
+        ("live/root.hcl", "inputs = { owner = try(inputs.owner, [1]) }"),
+    ];
+    let include = "include {\n path = \"../root.hcl\"\n merge_strategy = \"deep\"\n}\n";
+    assert_eq!(unit(&format!("{include}inputs = {{ owner = [9] }}"), &files), wrong_on(6));
+}
+
+#[test]
+fn a_value_that_terragrunt_refuses_is_a_warning_if_a_pool_uses_it() {
+    let locals = "locals {\n gone = read_terragrunt_config(\"gone.hcl\")\n both = { a = local.typo, b = run_cmd(\"b\") }\n}\n";
+    let with = |inputs: &str| unit(&format!("{locals}inputs = {{ {inputs} }}"), &[]);
+    for value in ["local.gone.locals.n", "local.typo", "max(local.both.a, 1) + 1", "var.least"] {
+        assert!(is_unchecked(&with(&format!("least = {value}"))), "{value}");
+        assert_eq!(with(&format!("least = local.both.b, owner = {value}")), NONE, "{value}");
+        assert_eq!(with(&format!("least = 9, owner = {value}")), wrong_on(6), "{value}");
+    }
+    let template = format!("{SOURCE}{locals}inputs = {{ least = local.gone.locals.n }}");
+    assert_eq!(checked("", &[("_common/pool/terragrunt.hcl", &template)]), NONE);
+}
+
+#[test]
 fn the_environment_may_choose_a_file_and_tf_var_beats_an_input() {
     let text = format!(
         "{SOURCE}inputs = jsondecode(read_tfvars_file(\"../${{get_env(\"STAGE\")}}.tfvars\"))"

@@ -16,7 +16,10 @@ impl Evaluator<'_> {
             // Only a number that is too large is parsed as this.
             ExpressionKind::Literal(Data::Unknown(_)) => Err(EvalError::Limit(Limit::Number)),
             ExpressionKind::Literal(data) => Ok(Value::new(data.clone(), span)),
-            ExpressionKind::Variable(name) => env.get(name).cloned().ok_or(EvalError::Unknown),
+            ExpressionKind::Variable(name) => match env.get(name) {
+                Some(bound) => Ok(bound.clone()),
+                None => self.dialect_name(name, span).unwrap_or(Err(EvalError::Unknown)),
+            },
             ExpressionKind::Template(parts) => self.template(parts, env, span),
             ExpressionKind::Tuple(items) => self.tuple(items, env, span),
             ExpressionKind::Object(entries) => self.object(entries, env, span),

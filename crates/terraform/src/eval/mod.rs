@@ -35,6 +35,10 @@ pub(crate) struct Evaluator<'w> {
     inputs: &'w Inputs,
     /// The root variables that were used, and that may be set at a place which is not applied.
     pub unapplied: BTreeSet<(Span, String)>,
+    /// The root variables that were used, and whose values Terragrunt would fail to evaluate.
+    pub refused: BTreeSet<(Span, String)>,
+    /// Whether an operand of the expression under way is such a value.
+    has_refused_operand: bool,
     /// Where a Terragrunt unit names the root module.
     pub source: Option<Span>,
     dialect: Option<&'w dyn Dialect>,
@@ -116,6 +120,8 @@ impl<'w> Evaluator<'w> {
         Evaluator {
             inputs,
             unapplied: BTreeSet::new(),
+            refused: BTreeSet::new(),
+            has_refused_operand: false,
             source: None,
             dialect: None,
             tree,
@@ -137,8 +143,15 @@ impl<'w> Evaluator<'w> {
     /// Evaluates an expression. The only error is [`EvalError::Invalid`]; any other makes the value
     /// unknown.
     fn eval(&mut self, expression: &Expression, env: &Env) -> EvalResult {
+        let outer = std::mem::take(&mut self.has_refused_operand);
         let outcome = self.nested(|evaluator| evaluator.eval_kind(expression, env));
-        self.or_unknown(outcome, expression.span)
+        let mut outcome = self.or_unknown(outcome, expression.span);
+        let is_inherited = std::mem::replace(&mut self.has_refused_operand, outer);
+        if let Ok(value) = &mut outcome {
+            value.is_refused |= is_inherited && !value.is_known();
+            self.has_refused_operand |= value.is_refused;
+        }
+        outcome
     }
 
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> EvalResult<T>) -> EvalResult<T> {
@@ -171,7 +184,8 @@ impl<'w> Evaluator<'w> {
 
     /// What Terraform would refuse is unknown: reporting it is `terraform validate`'s job.
     fn eval_or_unknown(&mut self, expression: &Expression, env: &Env) -> Value {
-        self.eval(expression, env).unwrap_or_else(|_| Value::unknown(expression.span))
+        self.eval(expression, env)
+            .unwrap_or_else(|_| Value::unknown(expression.span).refused_if(self.dialect.is_some()))
     }
 
     /// Evaluates a value once. A value that depends on itself is unknown.
@@ -190,9 +204,9 @@ impl<'w> Evaluator<'w> {
             None => drop(self.cache.insert(key, None)),
         }
         // An error in a named value is not caught by a `try` that refers to it.
-        let possible_errors = self.possible_errors;
+        let before = (self.possible_errors, self.has_refused_operand);
         let value = work(self);
-        self.possible_errors = possible_errors;
+        (self.possible_errors, self.has_refused_operand) = before;
         self.cache.insert(key, Some(value.clone()));
         value
     }

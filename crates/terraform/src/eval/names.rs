@@ -20,8 +20,8 @@ impl Evaluator<'_> {
         env: &Env,
         span: Span,
     ) -> EvalResult<(Value, usize)> {
-        if let Some(value) = self.dialect.and_then(|dialect| dialect.name(root, span)) {
-            return Ok((value, 0));
+        if let Some(value) = self.dialect_name(root, span) {
+            return Ok((value?, 0));
         }
         let word = |at: usize| match steps.get(at) {
             Some(Step::Attribute(name)) => Ok(&**name),
@@ -31,7 +31,10 @@ impl Evaluator<'_> {
         let (scope, name) = (env.scope, word(0)?);
         let value = match root {
             "var" => self.variable(scope, name),
-            "local" => self.local(scope, name),
+            "local" => match self.local(scope, name) {
+                None if self.dialect.is_some() => Some(self.undefined(span)?),
+                local => local,
+            },
             "module" => self.declared(scope, Kind::Module, "", name),
             "data" => self.declared(scope, Kind::Data, name, word(1)?),
             "resource" => self.declared(scope, Kind::Managed, name, word(1)?),

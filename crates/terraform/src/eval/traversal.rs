@@ -102,6 +102,7 @@ impl Evaluator<'_> {
         let read_from = further(&value.read_from);
         Value { read_from, ..Value::new(Data::Unknown(symbol), span) }
             .secret_if(value.is_sensitive())
+            .refused_if(value.is_refused)
     }
 
     /// Any index gives the instance that stands for all, but different indexes give different

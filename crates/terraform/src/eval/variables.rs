@@ -80,7 +80,11 @@ impl<'w> Evaluator<'w> {
             return Some(Value::unknown(place));
         }
         let sets_it = |set: &&Assignment| set.name.as_deref().is_none_or(|own| own == name);
-        Some(match (&self.assignments().rfind(sets_it)?.given, block) {
+        let given = &self.assignments().rfind(sets_it)?.given;
+        if let Given::Text(value) = given {
+            self.refused.extend(value.refused_at().map(|span| (span, name.to_owned())));
+        }
+        Some(match (given, block) {
             (Given::Expression(expression), _) => self.top_level(expression),
             (Given::Text(value), Some(block)) => self.read_as_text(value, name, block),
             (Given::Text(value), None) => value.clone(),

@@ -6,7 +6,7 @@ use crate::value::EvalResult;
 
 /// The names and functions that a tool adds to Terraform's, or replaces.
 pub(crate) trait Dialect {
-    /// The value of the first word of a reference.
+    /// The value of the first word of a reference, or `None` if the tool has no such name.
     fn name(&self, word: &str, span: Span) -> Option<Value>;
 
     /// `None` leaves the call to Terraform's library. A function that evaluates another file goes on

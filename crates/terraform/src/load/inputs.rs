@@ -109,6 +109,15 @@ impl Inputs {
         }
     }
 
+    /// Takes what Terragrunt would fail to evaluate for merely unknown.
+    pub(crate) fn forget_refusals(&mut self) {
+        for set in self.environment.iter_mut().chain(&mut self.arguments) {
+            if let Given::Text(value) = &mut set.given {
+                value.is_refused = false;
+            }
+        }
+    }
+
     /// The variables that are set by name.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.environment.iter().chain(&self.arguments).filter_map(|set| set.name.as_deref())

@@ -24,9 +24,9 @@ impl Dialect for Scope<'_> {
         }
         let unknown = || Value::unknown(span).or_named(|| Reference::named(word, ""));
         match word {
-            "local" => None,
             "values" => Some(self.values_beside().unwrap_or_else(unknown)),
-            _ => Some(unknown()),
+            "dependency" | "feature" | "include" | "stack" | "unit" => Some(unknown()),
+            _ => None,
         }
     }
 

@@ -32,7 +32,7 @@ pub(super) fn deep(earlier: &Value, later: &Value) -> Value {
         }
         _ if later.as_map().is_some() && earlier.as_map().is_some() => deep(earlier, later),
         (_, items) if !earlier.is_known() && (items.is_some() || later.as_map().is_some()) => {
-            Value::unknown(later.origin)
+            Value::unknown(later.origin).refused_if(earlier.is_refused)
         }
         _ => later.clone(),
     })

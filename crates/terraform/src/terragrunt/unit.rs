@@ -19,6 +19,8 @@ use crate::{Configuration, Inputs, Value, Workspace};
 /// The folder in which a stack's units are generated.
 const STACK_FOLDER: &str = ".terragrunt-stack";
 const AUTO_INCLUDE: &str = "terragrunt.autoinclude.hcl";
+/// How far above a file the folder may be that marks it as a template.
+const TEMPLATE_DEPTH: usize = 3;
 
 pub struct Units {
     pub units: Vec<Unit>,
@@ -215,6 +217,10 @@ fn assemble(
     if context.folder.join(AUTO_INCLUDE).is_file() {
         inputs.add_unapplied(None, span);
     }
+    let includes_others = config.exposed.contains_key("include");
+    if !includes_others && is_in_template_folder(&context.folder) {
+        inputs.forget_refusals();
+    }
     let Trace { files, included, gaps, secrets } = context.trace.take();
     (inputs.gaps, inputs.secrets) = (gaps, secrets);
     let unit = Unit {
@@ -225,10 +231,15 @@ fn assemble(
         configuration: None,
         inputs,
         files,
-        includes_others: config.exposed.contains_key("include"),
+        includes_others,
         is_skipped: config.is_skipped || config.exclude.as_ref().is_some_and(excludes_apply),
     };
     Evaluated { unit, location, config, included }
+}
+
+/// Files under a folder such as `_envcommon` are there to be included, and cannot be evaluated in place.
+fn is_in_template_folder(folder: &Path) -> bool {
+    folder.iter().rev().take(TEMPLATE_DEPTH).any(|name| name.as_encoded_bytes().starts_with(b"_"))
 }
 
 fn excludes_apply(exclude: &Entries) -> bool {

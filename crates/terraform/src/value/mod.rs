@@ -39,6 +39,8 @@ pub struct Value {
     pub(crate) made_from: Option<Rc<Value>>,
     pub(crate) sensitivity: Sensitivity,
     pub(crate) is_wholly_known: bool,
+    /// Whether the value, or an element of it, is unknown since Terragrunt would fail to evaluate it.
+    pub(crate) is_refused: bool,
     /// The number of elements and bytes of text in the value.
     pub(crate) size: u32,
     pub(crate) height: u16,
@@ -87,7 +89,9 @@ impl Value {
         let mut size = u32::try_from(size + 1).unwrap_or(u32::MAX);
         let (mut height, mut sensitivity, mut is_wholly_known) =
             (0, Sensitivity::Open, data.is_known());
+        let mut is_refused = false;
         for child in data.children() {
+            is_refused |= child.is_refused;
             size = size.saturating_add(child.size);
             height = height.max(child.height.saturating_add(1));
             sensitivity = sensitivity.max(child.sensitivity.min(Sensitivity::Mixed));
@@ -100,6 +104,7 @@ impl Value {
             made_from: None,
             sensitivity,
             is_wholly_known,
+            is_refused,
             size,
             height,
         }
@@ -107,6 +112,16 @@ impl Value {
 
     pub(crate) fn unknown(origin: Span) -> Value {
         Value::new(Data::Unknown(None), origin)
+    }
+
+    pub(crate) fn refused_if(self, is_refused: bool) -> Value {
+        Value { is_refused: self.is_refused || is_refused, ..self }
+    }
+
+    /// The place of the first element that Terragrunt would fail to evaluate.
+    pub(crate) fn refused_at(&self) -> Option<Span> {
+        self.is_refused
+            .then(|| self.data.children().find_map(Value::refused_at).unwrap_or(self.origin))
     }
 
     /// An unknown value that keeps what is known of its source.

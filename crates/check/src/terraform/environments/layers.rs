@@ -15,6 +15,8 @@ use super::names::Label;
 /// The files of one environment, each list from the weakest to the strongest.
 #[derive(Default)]
 pub(super) struct Layers<'a> {
+    /// The files that are not applied, and that may be given first.
+    pub skipped: Vec<&'a File>,
     pub shared: Vec<&'a File>,
     /// The files that may be given before the environment's own.
     pub maybe_before: Vec<&'a File>,
@@ -30,6 +32,8 @@ struct Group<'a> {
     variables: BTreeSet<&'a str>,
     /// Those of the variables that the module has no value for.
     required: BTreeSet<&'a str>,
+    /// The group is checked as an environment, though it may be a layer of the others.
+    may_be_shared: bool,
 }
 
 /// `folder` is the module's absolute folder. There is no environment if all the files are shared ones.
@@ -44,32 +48,47 @@ pub(super) fn of<'a>(files: &[&'a File], folder: &Path, root: &Configuration) ->
             .extract_if(.., |each| !each.required.is_empty() && required.contains(&each.required)),
     );
     shared.sort_by_key(|each| (each.stages.len(), each.label.audience().count()));
-    let groups = Vec::from_iter(joined(plain).into_iter().map(group));
+    let mut groups = Vec::from_iter(joined(plain).into_iter().map(group));
+    let alone = take_environments(&mut shared, &groups);
+    let alone = Vec::from_iter(joined(alone).into_iter().map(group).map(|mut each| {
+        let is_like = |other: &Group| each.variables == other.variables;
+        let is_overridden = |other: &Group| each.variables.is_subset(&other.variables);
+        each.may_be_shared = !(groups.iter().any(is_like) && groups.iter().all(is_overridden));
+        each
+    }));
+    groups.extend(alone);
+    groups.sort_by_key(|each| &each.files[0].path);
+    // Beside `dev` and `prod`, an environment that is called `shared` is one more stage.
+    if groups.iter().any(|each| !each.stages.is_empty()) {
+        let is_named = |label: &Label| label.is_shared() || label.is_shared_services();
+        for each in groups.iter_mut().filter(|each| each.stages.is_empty() && is_named(&each.label))
+        {
+            each.stages.insert("shared");
+        }
+    }
 
-    let in_use = BTreeSet::from_iter(groups.iter().flat_map(|each| each.label.words()));
+    let in_use = words_of(&groups);
     let kinds =
         BTreeMap::from_iter(groups.iter().map(|each| ((&each.stages, &each.variables), each)));
     let by_label =
         BTreeMap::from_iter(groups.iter().map(|each| (Vec::from_iter(each.label.words()), each)));
+    let is_used = |layer: &Group| groups.iter().any(|own| layer.is_for(own, &in_use));
+    let shared = Vec::from_iter(shared.iter().map(|layer| (layer, is_used(layer))));
+    let doubtful = Vec::from_iter(groups.iter().filter(|each| each.may_be_shared));
     let layers = |own: &Group<'a>| {
         let words = Vec::from_iter(own.label.words());
-        let is_for_it = |layer: &&Group| {
-            layer.stages.is_subset(&own.stages)
-                && layer
-                    .label
-                    .audience()
-                    .all(|word| words.contains(&word) || !in_use.contains(word))
-        };
-        let mut layers = Layers {
-            shared: shared
-                .iter()
-                .filter(is_for_it)
-                .flat_map(|layer| &layer.files)
-                .copied()
-                .collect(),
-            own: own.files.clone(),
-            ..Layers::default()
-        };
+        let mut layers = Layers { own: own.files.clone(), ..Layers::default() };
+        for &(layer, is_used) in &shared {
+            if layer.is_for(own, &in_use) {
+                layers.shared.extend(&layer.files);
+            } else if layer.may_cover(own) || !is_used && !layer.stages.contains("nonprod") {
+                layers.skipped.extend(&layer.files);
+            }
+        }
+        layers.maybe_before.extend(doubtful.iter().flat_map(|other| &other.files));
+        if own.may_be_shared {
+            layers.skipped.extend(kinds.values().flat_map(|other| &other.files));
+        }
         // `prod` and `prod-eu` may be a base and a refinement of it.
         let shorter = (0..words.len()).filter_map(|length| by_label.get(&words[..length]));
         let longer =
@@ -87,6 +106,37 @@ pub(super) fn of<'a>(files: &[&'a File], folder: &Path, root: &Configuration) ->
         layers
     };
     groups.iter().map(layers).collect()
+}
+
+fn words_of<'g>(groups: &'g [Group]) -> BTreeSet<&'g str> {
+    groups.iter().flat_map(|each| each.label.words()).collect()
+}
+
+/// Takes out the files that are named as shared, but whose variables are those of an environment. A
+/// layer that every environment overrides would be of no use.
+fn take_environments<'a>(shared: &mut Vec<Group<'a>>, groups: &[Group]) -> Vec<Group<'a>> {
+    let in_use = words_of(groups);
+    let is_environment = |layer: &mut Group<'a>| {
+        let siblings = Vec::from_iter(groups.iter().filter(|own| layer.is_for(own, &in_use)));
+        let Some(first) = siblings.first() else { return false };
+        let overridden = |own: &&Group| own.variables.intersection(&layer.variables).count();
+        let fewest = siblings.iter().map(overridden).min().unwrap_or_default();
+        let is_in_all = |name: &&&str| siblings.iter().all(|own| own.variables.contains(*name));
+        let is_complete =
+            first.variables.iter().filter(is_in_all).all(|name| layer.variables.contains(name));
+        !layer.label.is_part()
+            && fewest * 2 > layer.variables.len()
+            && (fewest == layer.variables.len() || layer.label.is_ambiguous() && is_complete)
+    };
+    let mut taken = Vec::from_iter(shared.extract_if(.., is_environment));
+    // Terraform loads the files of one folder together.
+    let folder =
+        |each: &Group<'a>| FileRole::of(&each.files[0].path).and(each.files[0].path.parent());
+    let folders = BTreeSet::from_iter(taken.iter().filter_map(folder));
+    taken.extend(
+        shared.extract_if(.., |each| folder(each).is_some_and(|own| folders.contains(own))),
+    );
+    taken
 }
 
 /// Puts together the files that Terraform would load from one folder, and those that are named for
@@ -122,15 +172,42 @@ impl<'a> Group<'a> {
         let label = Label::of(&files[0].absolute, folder);
         let required =
             variables.iter().copied().filter(|name| root.requires_variable(name)).collect();
-        Group { stages: label.stages(), label, variables, required, files }
+        Group { stages: label.stages(), label, variables, required, files, may_be_shared: false }
+    }
+
+    /// Whether this shared file goes with an environment. `in_use` has the words of all environments.
+    fn is_for(&self, own: &Group, in_use: &BTreeSet<&str>) -> bool {
+        // Some count the last stage before production with production.
+        let is_nonprod = !own.stages.is_empty()
+            && own
+                .stages
+                .iter()
+                .all(|stage| !["prod", "preprod", "staging", "shared"].contains(stage))
+            && !["nonprod", "nonproduction"].iter().any(|word| in_use.contains(word));
+        self.stages.iter().all(|&each| own.stages.contains(each) || each == "nonprod" && is_nonprod)
+            && self
+                .label
+                .audience()
+                .all(|word| own.label.words().any(|other| other == word) || !in_use.contains(word))
+    }
+
+    /// Whether this is named for all that is not production, and the other may be a part of that.
+    fn may_cover(&self, other: &Group) -> bool {
+        self.stages.contains("nonprod")
+            && !other.stages.contains("prod")
+            && !other.stages.contains("nonprod")
     }
 
     /// Whether the variables show that the two are never given together.
     fn is_alternative_to(&self, other: &Group) -> bool {
+        let may_be_layers = (self.may_cover(other) || other.may_cover(self))
+            && self.variables.is_disjoint(&other.variables);
         self.variables == other.variables
             || self.variables.is_empty()
             || other.variables.is_empty()
-            || !self.stages.is_subset(&other.stages) && !other.stages.is_subset(&self.stages)
+            || !may_be_layers
+                && !self.stages.is_subset(&other.stages)
+                && !other.stages.is_subset(&self.stages)
             || mostly_shared(&self.required, &other.required)
     }
 

@@ -1,6 +1,8 @@
 //! The environments of root modules: those that `poolkeeper.toml` lists, or else those that their
 //! files of values make up.
 
+mod choice;
+mod examples;
 mod file;
 mod layers;
 mod names;
@@ -16,6 +18,8 @@ use poolkeeper_terraform::{Configuration, Inputs, ParseError, VarFile};
 use super::run::{Run, Unapplied};
 use crate::policy::{CONFIG_NAME, Config, ListedEnvironment, absolute};
 use crate::reading::{Environment, Reading};
+use choice::Choice;
+use examples::Examples;
 use file::File;
 pub(super) use file::is_var_file;
 use layers::Layers;
@@ -29,6 +33,8 @@ pub(super) struct Environments<'a> {
     runs: Vec<Vec<Run>>,
     /// Why each file that is no part of an environment is not.
     pub unused: BTreeMap<PathBuf, &'static str>,
+    /// The absolute folders of the root modules that have an environment which was turned off.
+    pub partly_checked: BTreeSet<PathBuf>,
 }
 
 impl<'a> Environments<'a> {
@@ -39,6 +45,7 @@ impl<'a> Environments<'a> {
             files: BTreeMap::new(),
             runs,
             unused: BTreeMap::new(),
+            partly_checked: BTreeSet::new(),
         }
     }
 
@@ -76,19 +83,25 @@ impl<'a> Environments<'a> {
         for listed in &config.environments {
             self.add_listed(listed, &|root| is_open(&by_option, root), drafts, reading);
         }
+        let choice = Choice::new(chosen, config);
+        let is_turned_off = |root: usize| {
+            self.runs[root].is_empty() && !(is_open(&by_option, root) && is_open(&by_config, root))
+        };
+        let is_any_listed_off = !chosen.is_empty()
+            && config.environments.iter().any(|listed| choice.leaves_out(&listed.var_files));
+        if is_any_listed_off || choice.has_unseen_sibling(|path| self.files.contains_key(path)) {
+            let roots = (0..self.runs.len()).filter(|&root| is_turned_off(root));
+            self.partly_checked.extend(roots.map(|root| self.roots.all[root].0.clone()));
+        }
+        let examples = Examples::among(found.iter().map(PathBuf::as_path));
         let mut owned = BTreeMap::<_, Vec<_>>::new();
         for file in found.iter().map(|path| &self.files[path]) {
             let mut why = "it fits no root module's variables";
             for (root, fits) in self.roots.owners(file) {
                 let folder = &self.roots.all[root].0;
-                why = if !is_open(&by_option, root)
-                    || !is_open(&by_config, root)
-                    || !self.runs[root].is_empty()
-                {
-                    "other files of values were chosen for its root module"
-                } else if taken.contains(folder) && !file.absolute.starts_with(folder) {
+                why = if taken.contains(folder) && !file.absolute.starts_with(folder) {
                     "its root module takes its values from Terragrunt"
-                } else if Label::of(&file.absolute, folder).is_example() {
+                } else if examples.contains(&file.absolute, folder) {
                     "it is an example"
                 } else if names::is_for_backend(&file.path, &file.variables) {
                     "it configures a backend"
@@ -97,6 +110,11 @@ impl<'a> Environments<'a> {
                     && Label::of(&file.absolute, folder).stage_name.is_none()
                 {
                     "it sets no variable"
+                } else if is_turned_off(root) || !self.runs[root].is_empty() {
+                    if is_turned_off(root) && !choice.contains(&file.absolute) {
+                        self.partly_checked.insert(folder.clone());
+                    }
+                    "other files of values were chosen for its root module"
                 } else {
                     owned
                         .entry(root)
@@ -106,6 +124,9 @@ impl<'a> Environments<'a> {
                 };
             }
             self.unused.insert(file.path.clone(), why);
+        }
+        if !self.partly_checked.is_empty() {
+            reading.shared_with_unchecked.extend(choice.shared(config));
         }
         for (root, files) in owned {
             let (folder, configuration) = &self.roots.all[root];
@@ -205,6 +226,7 @@ fn without_files(files: &[&File], root: &Configuration) -> Option<Run> {
 
 fn environment(name: String, layers: &Layers, root: &Configuration) -> Run {
     let mut inputs = Inputs::default();
+    layers.skipped.iter().for_each(|file| file.distrust(&mut inputs));
     layers.shared.iter().for_each(|file| file.apply(&mut inputs));
     layers.maybe_before.iter().for_each(|file| file.distrust(&mut inputs));
     layers.own.iter().for_each(|file| file.apply(&mut inputs));

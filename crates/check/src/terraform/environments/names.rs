@@ -10,7 +10,7 @@ const STAGES: [&[&str]; 14] = [
     &["nonprod", "nonproduction"],
     &["dev", "development", "develop"],
     &["staging", "stage", "stg"],
-    &["test", "testing", "tst"],
+    &["test", "testing", "tests", "tst"],
     &["sandbox", "sbox", "sbx"],
     &["integration", "int"],
     &["perf", "perftest"],
@@ -20,22 +20,11 @@ const STAGES: [&[&str]; 14] = [
     &["demo"],
     &["lab"],
 ];
+/// The pairs of words that are one name, and mean something else than either word does.
+const COMPOUNDS: [(&str, &str); 3] = [("non", "prod"), ("pre", "prod"), ("shared", "service")];
 const SHARED_FOLDERS: [&str; 2] = ["common", "shared"];
 const SHARED_FILES: [&str; 9] =
     ["all", "base", "common", "defaults", "global", "globals", "secret", "secrets", "shared"];
-const EXAMPLES: [&str; 10] = [
-    "dist",
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "skeleton",
-    "template",
-    "templates",
-    "tmpl",
-    "tpl",
-];
-const TEST_FOLDERS: [&str; 3] = ["fixtures", "testdata", "tests"];
 /// The settings that say where a backend keeps its state, and the others that go with them.
 const STATE_PLACES: [&str; 5] =
     ["address", "bucket", "container_name", "key", "storage_account_name"];
@@ -100,15 +89,24 @@ impl Label {
         self.words().filter_map(stage).collect()
     }
 
-    pub fn is_example(&self) -> bool {
-        self.words().any(|word| EXAMPLES.contains(&word))
-            || self.folders.iter().any(|word| TEST_FOLDERS.contains(&word.as_str()))
-    }
-
     /// Whether the file is named as one that several environments are given.
     pub fn is_shared(&self) -> bool {
         self.stem.iter().any(|word| SHARED_FILES.contains(&word.as_str()))
             || self.folders.last().is_some_and(|word| SHARED_FOLDERS.contains(&word.as_str()))
+    }
+
+    /// Whether the name has a word that shared files and environments both go by.
+    pub fn is_ambiguous(&self) -> bool {
+        self.words().any(|word| ["global", "shared"].contains(&word))
+    }
+
+    pub fn is_shared_services(&self) -> bool {
+        self.words().any(|word| word.starts_with("sharedservice"))
+    }
+
+    /// Whether the name says that the file holds only a part of an environment's values.
+    pub fn is_part(&self) -> bool {
+        self.stem.iter().any(|word| ["defaults", "secret", "secrets"].contains(&word.as_str()))
     }
 
     /// The words that say which environments a shared file is for, such as `blue` in `blue-secrets`.
@@ -117,13 +115,22 @@ impl Label {
     }
 }
 
-fn words(name: &str) -> impl Iterator<Item = String> {
-    name.split(|c: char| !c.is_alphanumeric())
+pub(super) fn words(name: &str) -> impl Iterator<Item = String> {
+    let mut all = (name.split(|c: char| !c.is_alphanumeric()))
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
+        .peekable();
+    std::iter::from_fn(move || {
+        let word = all.next()?;
+        let completes = |next: &String| {
+            COMPOUNDS.iter().any(|&(first, second)| word == first && next.starts_with(second))
+        };
+        let rest = all.next_if(completes).unwrap_or_default();
+        Some(word + &rest)
+    })
 }
 
-fn stage(word: &str) -> Option<&'static str> {
+pub(super) fn stage(word: &str) -> Option<&'static str> {
     let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
     STAGES.iter().find(|spellings| spellings.contains(&word)).map(|spellings| spellings[0])
 }
