@@ -40,7 +40,8 @@ pub(crate) fn is_mentioned(text: &str) -> bool {
         || platforms::object_readers()
             .flat_map(|reader| reader.marks)
             .any(|mark| text.contains(mark))
-        || text.contains("apiVersion") && platforms::mentions_held_object(text)
+        || ["apiVersion", "helmCharts"].iter().any(|key| text.contains(key))
+            && platforms::mentions_held_object(text)
         || manifests::is_mentioned(text)
         || foreign::is_mentioned(text)
 }

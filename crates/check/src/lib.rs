@@ -55,7 +55,7 @@ pub use reading::{Reading, RootModule};
 pub use report::{Report, ReportedFinding};
 pub use secrets::Secrets;
 pub use terraform::Variable;
-pub use upgrade::{PoolOutlook, Upgrade, Verdict};
+pub use upgrade::{PoolRow, Upgrade, Verdict};
 
 /// Reads the input into the model, and runs no rule.
 pub fn read(paths: &[PathBuf], options: &Options) -> Reading {

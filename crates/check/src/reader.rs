@@ -75,6 +75,8 @@ pub(crate) struct KubeletTexts {
     pub settings: Option<Document>,
     pub runs_nodeadm: bool,
     pub version: Option<Version>,
+    /// Where the pool is, which has the same name.
+    pub pool: Option<Span>,
 }
 
 impl Reader {

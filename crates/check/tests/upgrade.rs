@@ -423,3 +423,185 @@ fn an_ignored_finding_does_not_count_in_the_table() {
     let ignored = gke(AT_33, "# poolkeeper:ignore runtime/removed-in-version it goes first", "V1");
     expect(35, &[("main.tf", &ignored)], &[], &["..."]);
 }
+
+const UNJUDGED_35: &str = "input/not-checked warning 1.35";
+
+#[test]
+fn an_unknown_setting_leaves_a_pool_unjudged_from_the_version_where_it_matters() {
+    let mode = gke(AT_33, "", "${var.unset}") + "variable \"unset\" {}";
+    expect(35, &[("main.tf", &mode)], &[UNJUDGED_35], &["..?"]);
+    expect(34, &[("main.tf", &mode)], &[], &[".."]);
+    let with = |data: &str| eks_with_template("\"1.34\"", data);
+    for data in
+        ["user_data = var.unset", "user_data = filebase64(\"gone\")", &user_data("${var.unset}")]
+    {
+        expect(35, &[("main.tf", &with(data))], &[UNJUDGED_35], &[".?"]);
+    }
+    expect(35, &[("main.tf", &with(&user_data("echo ${var.unset}")))], &[], &[".."]);
+}
+
+#[test]
+fn a_pinned_bottlerocket_release_is_not_judged() {
+    let with = |more| eks("\"1.34\"", &format!("ami_type = \"BOTTLEROCKET_x86_64\"\n{more}"), "");
+    for release in
+        ["release_version = \"1.14.1-842c7134\"", "release_version = \"1.30.0-20ab12cd\""]
+    {
+        expect(35, &[("main.tf", &with(release))], &[UNJUDGED_35], &[".?"]);
+    }
+    expect(35, &[("main.tf", &with(""))], &[], &[".."]);
+}
+
+#[test]
+fn a_containerd_file_that_does_not_parse_is_not_judged_unless_it_is_a_template() {
+    let with = |line| format!("[plugins.\"io.containerd.grpc.v1.cri\"]\n{line}\n");
+    expect(
+        36,
+        &[("config.toml", &with("[plugins"))],
+        &["input/not-checked warning today"],
+        &["??"],
+    );
+    expect(36, &[("config.toml", &with("sandbox_image = {{ image }}"))], &[], &[".."]);
+}
+
+fn eksctl(version: &str, rest: &str) -> String {
+    format!(
+        "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {{name: c, version: \"{version}\"}}\n{rest}\n"
+    )
+}
+
+#[test]
+fn only_an_old_managed_eksctl_group_keeps_amazon_linux_2() {
+    let (managed, kept) =
+        ("managedNodeGroups: [{name: a}]", "runtime/removed-in-version warning 1.33");
+    expect(33, &[("c.yaml", &eksctl("1.29", managed))], &[kept], &["....w"]);
+    expect(33, &[("c.yaml", &eksctl("1.30", managed))], &[], &["...."]);
+    expect(33, &[("c.yaml", &eksctl("1.29", "nodeGroups: [{name: a}]"))], &[], &["....."]);
+}
+
+#[test]
+fn kubelet_settings_count_for_their_own_pool_and_not_for_its_namesake() {
+    let group = |more| eksctl("1.31", &format!("nodeGroups:\n- name: a\n  {more}"));
+    let gate = group("kubeletExtraConfig: {featureGates: {SizeMemoryBackedVolumes: false}}");
+    let locked = "kubelet/feature-gate-invalid error 1.32";
+    expect(32, &[("a.yaml", &gate), ("b.yaml", &group(""))], &[locked], &[".E", ".."]);
+
+    let objects = karpenter("al2023@latest") + "  kubelet: {maxPods: 20}\n";
+    let apply = |(at, text)| {
+        format!("resource \"kubectl_manifest\" \"m{at}\" {{\nyaml_body = <<EOT\n{text}EOT\n}}\n")
+    };
+    let applied = String::from_iter(objects.split("---\n").enumerate().map(apply));
+    expect(35, &[("main.tf", &eks("\"1.34\"", "", &applied))], &[], &["..", ".."]);
+    expect(35, &[("k.yaml", &objects)], &[], &[".."]);
+}
+
+#[test]
+fn a_pool_that_its_platform_upgrades_is_not_pinned() {
+    let skew = ["rollout/version-skew warning 1.35"];
+    let channel = format!("{AT_33}\nrelease_channel {{ channel = \"REGULAR\" }}");
+    let pool = |is_on| format!("version = \"1.32.1\"\nmanagement {{ auto_upgrade = {is_on} }}");
+    expect(35, &[("main.tf", &gke(AT_33, &pool(true), "V2"))], &[], &["...."]);
+    expect(35, &[("main.tf", &gke(&channel, "version = \"1.32.1\"", "V2"))], &[], &["...."]);
+    expect(35, &[("main.tf", &gke(AT_33, &pool(false), "V2"))], &skew, &["...w"]);
+    let with = |channel| {
+        let cluster = format!("\"1.32\"\nautomatic_upgrade_channel = \"{channel}\"");
+        aks(&cluster, "orchestrator_version = \"1.31\"")
+    };
+    expect(35, &[("main.tf", &with("stable"))], &[], &["....."]);
+    expect(35, &[("main.tf", &with("patch"))], &skew, &["....w"]);
+}
+
+#[test]
+fn a_cluster_on_fargate_alone_needs_no_pool() {
+    let fargate = "fargateProfiles: [{name: a}]";
+    expect(35, &[("c.yaml", &eksctl("1.34", fargate))], &[], &[".."]);
+    let with_karpenter = format!("{fargate}\nkarpenter: {{version: 1.10.0}}");
+    for rest in ["", &with_karpenter] {
+        expect(35, &[("c.yaml", &eksctl("1.34", rest))], &[UNJUDGED_35], &[".?"]);
+    }
+}
+
+#[test]
+fn a_beta_node_class_has_the_latest_image_of_its_family() {
+    let findings = |family| {
+        let objects = karpenter("a").replace("/v1\n", "/v1beta1\n");
+        let objects =
+            objects.replace("amiSelectorTerms: [{alias: a}]", &format!("amiFamily: {family}"));
+        judge(33, &[("k.yaml", &objects)]).0
+    };
+    let outdated = "scale/autoscaler-outdated warning 1.33";
+    assert_eq!(findings("AL2023"), [outdated]);
+    assert!(findings("AL2").iter().any(|found| found == ENDED_33));
+    assert!(findings("Custom").iter().any(|found| found.starts_with("input/not-checked")));
+}
+
+#[test]
+fn a_cluster_api_image_moves_with_a_pool_that_is_at_its_control_planes_version() {
+    let findings = |control_plane: &str| {
+        let objects = format!(
+            "apiVersion: cluster.x-k8s.io/v1beta1
+kind: Cluster
+metadata: {{name: c}}
+spec: {{controlPlaneRef: {{kind: KubeadmControlPlane, name: p}}}}
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta1
+kind: KubeadmControlPlane
+metadata: {{name: p}}
+spec: {{version: {control_plane}}}
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineDeployment
+metadata: {{name: a}}
+spec:
+  clusterName: c
+  template:
+    spec:
+      version: v1.32.3
+      bootstrap: {{configRef: {{kind: KubeadmConfigTemplate, name: t}}}}
+      infrastructureRef: {{kind: VSphereMachineTemplate, name: m}}
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
+kind: KubeadmConfigTemplate
+metadata: {{name: t}}
+spec: {{template: {{spec: {{files: []}}}}}}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: VSphereMachineTemplate
+metadata: {{name: m}}
+spec: {{template: {{spec: {{template: ubuntu-2204-kube-v1.32.3}}}}}}
+"
+        );
+        judge(34, &[("c.yaml", &objects)]).0
+    };
+    assert_eq!(findings("v1.32.3"), [""; 0]);
+    assert!(findings("v1.33.0").iter().any(|found| found.starts_with("rollout/version-skew")));
+}
+
+#[test]
+fn karpenters_release_is_found_in_each_list_of_charts() {
+    let sources = [
+        (
+            "Chart.yaml",
+            "apiVersion: v2\nname: k\ndependencies: [{name: karpenter, version: 1.5.0}]\n",
+        ),
+        ("kustomization.yaml", "helmCharts: [{name: karpenter, version: 1.5.0}]\n"),
+        (
+            "flux.yaml",
+            "apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nspec: {url: 'oci://a/karpenter', ref: {tag: 1.5.0}}\n",
+        ),
+        (
+            "addons.tf",
+            "module \"a\" {\nsource = \"aws-ia/eks-blueprints-addons/aws\"\nenable_karpenter = true\nkarpenter = { chart_version = \"1.5.0\" }\n}\n",
+        ),
+    ];
+    let (cluster, pool) = (eks("\"1.33\"", "", ""), karpenter("al2023@latest"));
+    for (name, text) in sources {
+        let findings =
+            |text| judge(34, &[("main.tf", &cluster), ("k.yaml", &pool), (name, text)]).0;
+        let other = text
+            .replace("karpenter,", "karpenter-crd,")
+            .replace("karpenter'", "karpenter-crd'")
+            .replace("true", "false");
+        assert_eq!(findings(text), ["scale/autoscaler-outdated warning 1.34"], "{name}");
+        assert_eq!(findings(&other), [""; 0], "{name}");
+    }
+}

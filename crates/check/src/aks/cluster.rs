@@ -76,6 +76,7 @@ fn cluster(context: &ClusterContext, grants: &Grants, shows_all_pools: bool) -> 
     let (subjects, declares_its_subjects) = federation::subjects(context);
     let details = aks::Cluster {
         is_from_module: resource.body.is_from_module,
+        may_auto_upgrade: may_auto_upgrade(context),
         virtual_ranges: ranges.virtual_ranges,
         default_ranges: ranges.defaults,
         route_faults: routes::faults(context),
@@ -110,6 +111,14 @@ fn cluster(context: &ClusterContext, grants: &Grants, shows_all_pools: bool) -> 
         bound_accounts: Vec::new(),
         details: ClusterDetails::Aks(details),
     }
+}
+
+/// The other channels keep the minor version. The provider renamed the argument in its version 4.
+fn may_auto_upgrade(context: &ClusterContext) -> bool {
+    let cluster = context.cluster;
+    let channel =
+        cluster.at("automatic_upgrade_channel").or(cluster.at("automatic_channel_upgrade"));
+    !channel.is_absent() && matches!(channel.known(), None | Some("stable" | "rapid"))
 }
 
 /// Auto-provisioning, KAITO, virtual nodes and `azapi` bring nodes that no pool's resource shows.

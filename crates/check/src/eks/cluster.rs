@@ -54,13 +54,17 @@ pub(super) fn read(resource: &Resource, context: &Context) -> Cluster {
     details.system_pods = programs::system_pods(resource, context);
     details.webhooks = programs::webhooks(context);
     let (fargate, has_all_profiles) = context.parts(FARGATE_PROFILE);
-    details.has_unseen_groups = !fargate.is_empty()
-        || !has_all_profiles
-        || !context.parts(NODE_GROUP).1
+    let has_other_groups = !context.parts(NODE_GROUP).1
         || !resource.at("remote_network_config").is_absent()
         || addons::is_auto_mode(resource).is_none()
         || resource.at("compute_config.node_pools").all().is_none()
-        || account.may_hide(&["node-group", "node_group", "fargate", "/autoscaling/"]);
+        || account.may_hide(&["node-group", "node_group", "/autoscaling/"]);
+    details.has_unseen_groups = has_other_groups
+        || !fargate.is_empty()
+        || !has_all_profiles
+        || account.may_hide(&["fargate"]);
+    details.has_only_fargate_unseen =
+        !fargate.is_empty() && !has_other_groups && !context.may_install(&["karpenter"]);
     Cluster {
         input_kind: resource.input_kind,
         location: resource.at("region").string(),

@@ -11,7 +11,7 @@ use crate::resources::{Data, Field, Item, Piece, ResourceGraph, Text};
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{|\{%|<[<%\w]|[$%]\{|\$[A-Z(]|__[A-Z]").expect("a tested constant")
 });
-const MARK: &str = "$UNKNOWN";
+pub(super) const MARK: &str = "$UNKNOWN";
 
 /// The text with a mark in place of each unknown piece, so that it can be parsed.
 pub(super) fn marked(text: &Text) -> String {

@@ -13,6 +13,7 @@ use super::context::Context;
 use super::manifests::Manifest;
 use super::policy::any;
 use super::pool::{self, Draft};
+use super::profile::FIRST_WITH_AL2023_BY_DEFAULT;
 use super::user_data::Content;
 use super::{addons, cluster, kubelet_settings, programs, refused, roles};
 use crate::objects::Fields;
@@ -55,9 +56,15 @@ pub(super) fn read<'a>(config: &Manifest, context: &Context) -> (Cluster, Vec<Dr
         read_programs(config, &mut details, context);
     }
     details.refused_settings = refused::of_eksctl_config(config);
-    details.has_unseen_groups =
-        ["fargateProfiles", "remoteNetworkConfig"].iter().any(|key| !config.at(key).is_absent())
-            || ["managedNodeGroups", "nodeGroups"].iter().any(|key| config.at(key).all().is_none());
+    let has_fargate = !config.at("fargateProfiles").is_absent();
+    let has_other_groups = !config.at("remoteNetworkConfig").is_absent()
+        || ["managedNodeGroups", "nodeGroups"].iter().any(|key| config.at(key).all().is_none());
+    details.has_unseen_groups = has_fargate || has_other_groups;
+    details.has_only_fargate_unseen = has_fargate
+        && !has_other_groups
+        && !is_auto_mode
+        && config.at("karpenter").is_absent()
+        && !context.may_install(&["karpenter"]);
 
     let bound = |own: &Item, name: &str, namespace: &str| {
         Some(BoundAccount {
@@ -209,7 +216,9 @@ fn group<'a>(
     let own_image = group.at("ami").known().filter(|ami| ami.starts_with("ami-"));
     details.images = match has_template {
         true => Setting::Unknown(None),
-        false => images(group, own_image, details.machines.value()),
+        false => {
+            images(group, own_image, details.machines.value(), default_family(manager, config))
+        }
     };
     if has_template || own_image.is_some() {
         draft.version = Setting::Unknown(None);
@@ -231,11 +240,19 @@ fn group<'a>(
     Some(draft)
 }
 
+/// A managed group keeps the family that it was made with. Any other is replaced in an upgrade.
+fn default_family(manager: Manager, config: &Manifest) -> &'static str {
+    let version = pool::version(config.at("metadata.version"));
+    let is_old = version.value().is_some_and(|own| own.minor < FIRST_WITH_AL2023_BY_DEFAULT);
+    if is_old && manager == Manager::Managed { "AmazonLinux2" } else { "AmazonLinux2023" }
+}
+
 /// eksctl takes the image for the architecture of the first type with GPUs, or else of the first type.
 fn images(
     group: &Item,
     own_image: Option<&str>,
     machines: Option<&Vec<InstanceType>>,
+    default_family: &str,
 ) -> Setting<Vec<Image>> {
     let family = group.at("amiFamily").string();
     if let Some(id) = own_image {
@@ -248,7 +265,7 @@ fn images(
         .and_then(|all| all.iter().find(|own| own.has_nvidia_gpus() == Some(true)).or(all.first()));
     let architecture = chosen.and_then(InstanceType::architecture);
     family
-        .or_default("AmazonLinux2023".to_owned(), EKSCTL)
+        .or_default(default_family.to_owned(), EKSCTL)
         .and_then(|family| Some(vec![Image { architecture, ..Image::named(&family) }]))
 }
 

@@ -8,7 +8,7 @@ use poolkeeper_model::pools::InputKind;
 use super::account::{Account, shown_name, unless_filled_in};
 use super::context::Context;
 use super::pool::{self, Draft};
-use super::profile::EKS;
+use super::profile::{EKS, FIRST_WITH_AL2023_BY_DEFAULT};
 use super::schema::{CLUSTER, ROLE, TEMPLATE};
 use super::{access, refused, roles, template};
 use crate::resources::{Field, Item, Resource};
@@ -61,6 +61,7 @@ pub(super) fn managed<'a>(group: &Resource, context: &Context<'a>) -> Draft<'a> 
     details.machines =
         pool::machines(unless_filled_in(group.at("instance_types")).or(in_template)).or(default);
     (details.decides_public_ips, details.user_data.may_set_proxy) = (is_unseen, is_unseen);
+    details.user_data.may_hide_flags = is_unseen;
     details.hop_limit =
         match details.image().and_then(|image| image.family).filter(|_| !has_template) {
             Some(Family::Al2023) => Setting::Default(1, EKS),
@@ -85,7 +86,11 @@ fn default_image(own: &Setting<Release>, context: &Context) -> Image {
         .map_or(Setting::Unknown(None), |cluster| pool::version(cluster.at("version")));
     match own.clone().or(of_cluster) {
         Setting::Unknown(_) => Image::named("Amazon Linux for x86_64"),
-        version if version.value().is_some_and(|version| version.minor < 30) => {
+        version
+            if version
+                .value()
+                .is_some_and(|version| version.minor < FIRST_WITH_AL2023_BY_DEFAULT) =>
+        {
             Image::named("AL2_x86_64")
         }
         _ => Image::named("AL2023_x86_64_STANDARD"),

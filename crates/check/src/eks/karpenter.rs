@@ -173,7 +173,15 @@ fn apply_images(class: &Manifest, draft: &mut Draft, account: &Account) {
         Some(Image { family: image.family.or(of_class), ..image })
     };
     let details = &mut draft.details;
-    details.images = spec.at("amiSelectorTerms").list(image).or(Setting::Unknown(None));
+    // Before v1, a family alone stood for its latest image.
+    let takes_latest = !class.is_v1()
+        && spec.at("amiSelectorTerms").all().is_some_and(<[Item]>::is_empty)
+        && family.is_some_and(|family| family != "Custom");
+    let latest = |family: &Item| Some(vec![Image::named(&format!("{}@latest", family.known()?))]);
+    details.images = match takes_latest {
+        true => spec.at("amiFamily").read(latest),
+        false => spec.at("amiSelectorTerms").list(image).or(Setting::Unknown(None)),
+    };
     details.is_bootstrapped = spec.at("amiFamily").is("Custom").map(|is_custom| !is_custom);
     let content = spec.at("userData").item().map(Content::of_text).unwrap_or_default();
     details.user_data = content.facts(account);
@@ -186,7 +194,8 @@ fn apply_images(class: &Manifest, draft: &mut Draft, account: &Account) {
             (Some(family.span), Some(false));
     }
     // An image that is named by its id may be any, so the class's version is not the cluster's.
-    if !spec.at("amiSelectorTerms").each().iter().any(|term| term.at("alias").known().is_some()) {
+    let has_alias = |term: &Item| term.at("alias").known().is_some();
+    if !takes_latest && !spec.at("amiSelectorTerms").each().iter().any(has_alias) {
         draft.version = Setting::Unknown(details.images.span());
     }
     draft.max_pods = spec

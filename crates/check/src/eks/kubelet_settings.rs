@@ -18,6 +18,7 @@ pub(super) fn add(draft: &mut Draft, span: Span, settings: Document) {
         settings: None,
         runs_nodeadm: false,
         version: None,
+        pool: None,
     });
     texts.runs_nodeadm |=
         draft.details.image().is_some_and(|own| own.family == Some(Family::Al2023));

@@ -55,10 +55,24 @@ pub(crate) fn is_wanted(object: &Object) -> bool {
     let kind = object.kind.as_str();
     [&INSTALLERS[..], &WEBHOOKS, &OTHER_KINDS].iter().any(|kinds| kinds.contains(&kind))
         || kind == "ConfigMap" && object.name() == "aws-auth"
+        || only_names_charts(object)
+}
+
+/// Flux's source of a chart, a Chart.yaml or a kustomization. Only Karpenter's release is read there.
+fn only_names_charts(object: &Object) -> bool {
+    match object.kind.as_str() {
+        "" | "Kustomization" | "Component" => {
+            ["dependencies", "helmCharts"].iter().any(|key| object.root.get(key).is_some())
+        }
+        kind => kind == "OCIRepository",
+    }
 }
 
 impl Manifest {
     pub fn of_object(object: &Object, sources: &Sources) -> Option<Manifest> {
+        if only_names_charts(object) {
+            return None;
+        }
         let (span, file) = (object.span(), &sources[object.span().file].path);
         let (body, folder) =
             (documents::of_node(&object.root, span)?, absolute(file.parent().unwrap_or(file)));

@@ -102,6 +102,7 @@ impl<'g> Draft<'g> {
         let node = self.node();
         kubelets.extend(self.kubelet.map(|texts| KubeletTexts {
             version: effective.value().map(|release| release.version()),
+            pool: Some(span),
             ..texts
         }));
         Pool {

@@ -25,3 +25,6 @@ pub(super) const IDENTITY: IdentityScheme = IdentityScheme {
     token_requests: &["get-caller-identity"],
     wait_label_value: "aws-credentials",
 };
+
+/// A group that names no image gets Amazon Linux 2 before this minor version.
+pub(super) const FIRST_WITH_AL2023_BY_DEFAULT: u16 = 30;

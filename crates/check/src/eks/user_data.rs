@@ -35,6 +35,11 @@ static SCRIPT_CALL: LazyLock<Regex> =
 static NODEADM_CALL: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^[^#\n]*nodeadm"));
 static SCRIPT_FLAGS: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?m)^[^#\n]*--kubelet-extra-args[ =]+(?:'([^']*)'|"([^"]*)")"#));
+/// An unknown piece that stands for whole lines, or for all of the kubelet's flags.
+static UNKNOWN_FLAGS: LazyLock<Regex> = LazyLock::new(|| {
+    let mark = regex::escape(documents::MARK);
+    regex(&format!(r#"(?m)^\s*{mark}\d+_\s*$|(?:kubelet-extra-args|flags"?:)[ =\["']*{mark}"#))
+});
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a tested constant")
@@ -164,6 +169,8 @@ impl Content {
                 .map(|part| part.value.span),
             toml_error: self.toml_error(),
             may_set_proxy: self.is_partial || has(&["proxy", "PROXY"]),
+            may_hide_flags: self.is_partial
+                || self.parts.iter().any(|part| UNKNOWN_FLAGS.is_match(&part.text)),
             ignored_inputs: Vec::new(),
         }
     }
@@ -234,6 +241,7 @@ impl Content {
             flags,
             settings: None,
             version: None,
+            pool: None,
         })
     }
 

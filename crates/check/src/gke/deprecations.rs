@@ -3,19 +3,12 @@
 use poolkeeper_model::pools::Deprecation;
 use poolkeeper_model::{Change, Fix, gke};
 
-use super::context::ClusterContext;
-use super::spec::PoolSpec;
-
 const DOCKER_IMAGES: [&str; 4] = ["COS", "UBUNTU", "WINDOWS_LTSC", "WINDOWS_SAC"];
 const FIRST_WITHOUT_DOCKER: u16 = 24;
 const FIRST_WITHOUT_CGROUP_V1: u16 = 35;
 
-pub(super) fn of(
-    spec: &PoolSpec,
-    pool: &gke::Pool,
-    context: Option<&ClusterContext>,
-) -> Vec<Deprecation> {
-    docker(pool).into_iter().chain(cgroup_v1(spec, context)).collect()
+pub(super) fn of(pool: &gke::Pool) -> Vec<Deprecation> {
+    docker(pool).into_iter().chain(cgroup_v1(pool)).collect()
 }
 
 fn docker(pool: &gke::Pool) -> Option<Deprecation> {
@@ -35,17 +28,13 @@ fn docker(pool: &gke::Pool) -> Option<Deprecation> {
     })
 }
 
-fn cgroup_v1(spec: &PoolSpec, context: Option<&ClusterContext>) -> Option<Deprecation> {
-    let mode = match spec.kind.is_automatic() {
-        true => spec.in_cluster(context, "node_pool_auto_config.linux_node_config.cgroup_mode"),
-        false => spec.config.at("linux_node_config.cgroup_mode"),
-    };
-    let mode = mode.placed::<String>().filter(|mode| mode.value == "CGROUP_MODE_V1")?;
+fn cgroup_v1(pool: &gke::Pool) -> Option<Deprecation> {
+    let mode = pool.cgroup_mode.given().filter(|mode| mode.value == "CGROUP_MODE_V1")?;
     let fix = Fix {
         risk: Some(
             "programs that know only cgroup v1, such as old JVMs, miss their limits".to_owned(),
         ),
-        ..Fix::safe("Use cgroup v2.".to_owned(), Change::replace(&mode, &["CGROUP_MODE_V2"], true))
+        ..Fix::safe("Use cgroup v2.".to_owned(), Change::replace(mode, &["CGROUP_MODE_V2"], true))
     };
     Some(Deprecation {
         feature: mode.with("cgroup v1".to_owned()),

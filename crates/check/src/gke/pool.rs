@@ -37,7 +37,7 @@ pub(super) fn read(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &G
         node: scheduling::node_template(spec, &details, &labels, &taints),
         labels,
         taints,
-        deprecations: deprecations::of(spec, &details, context),
+        deprecations: deprecations::of(&details),
         kubelet_problems: kubelet::problems(spec, &details),
         details: PoolDetails::Gke(details),
     }
@@ -94,6 +94,12 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
         sysctls: config.at("linux_node_config.sysctls").entries(),
         size: size::settings(spec, context),
         upgrade: size::upgrade(spec),
+        may_auto_upgrade: may_auto_upgrade(own, context),
+        cgroup_mode: match is_automatic {
+            true => spec.in_cluster(context, "node_pool_auto_config.linux_node_config.cgroup_mode"),
+            false => config.at("linux_node_config.cgroup_mode"),
+        }
+        .string(),
         has_private_nodes: private_nodes
             .or(spec.in_cluster(context, "private_cluster_config.enable_private_nodes"))
             .parsed(),
@@ -101,6 +107,16 @@ fn details(spec: &PoolSpec, context: Option<&ClusterContext>, grants: &Grants) -
             firewall::rules_for(context, tags, config.at("service_account"))
         }),
     }
+}
+
+/// A release channel upgrades every pool that does not opt out.
+fn may_auto_upgrade(pool: Field, context: Option<&ClusterContext>) -> bool {
+    let switch = pool.at("management.auto_upgrade");
+    if !switch.is_absent() {
+        return switch.is_on() != Some(false);
+    }
+    let channel = context.map_or(Field::Absent, |own| own.cluster.at("release_channel.channel"));
+    !channel.is_absent() && channel.known() != Some("UNSPECIFIED")
 }
 
 /// The GPUs that are sure to be asked for.

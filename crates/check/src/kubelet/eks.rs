@@ -72,6 +72,7 @@ pub(crate) fn of_texts(texts: KubeletTexts, target: Target, reading: &mut Readin
     }
     let builder = SetupBuilder {
         version: texts.version,
+        users: Vec::from_iter(texts.pool),
         ..SetupBuilder::new(texts.name, texts.span, layers)
     };
     builder.build(target, reading)

@@ -88,7 +88,12 @@ impl Kubelets {
         let file = &reading.sources[id];
         let (path, whole) = (file.path.clone(), file.span(0..0));
         if self.is_for_upgrade && recognise::is_containerd_file(file) {
-            self.builders.push(SetupBuilder::new(path.display(), whole, Layers::default()));
+            match broken_toml(file) {
+                Some(unchecked) => reading.inventory.unchecked.push(unchecked),
+                None => {
+                    self.builders.push(SetupBuilder::new(path.display(), whole, Layers::default()));
+                }
+            }
             return Ok(None);
         }
         if mime::is_multipart(&file.text) {
@@ -221,6 +226,16 @@ impl Kubelets {
         }
         unused
     }
+}
+
+/// `None` if the file parses, or is a template, whose lines can be judged all the same.
+fn broken_toml(file: &SourceFile) -> Option<Unchecked> {
+    let error = file.text.parse::<toml::Table>().err().filter(|_| !has_placeholder(&file.text))?;
+    Some(Unchecked::new(
+        file.span(error.span().unwrap_or_default()),
+        "this configuration of containerd was not checked: it is not valid TOML",
+        "Mend it, since containerd does not start with it. If it is a template, render it.",
+    ))
 }
 
 /// `None` if the template holds no kubelet settings.

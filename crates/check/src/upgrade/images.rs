@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use poolkeeper_kubelet::Version;
-use poolkeeper_model::eks::{self, Manager};
+use poolkeeper_kubelet::{Version, upgrade};
+use poolkeeper_model::eks::{self, Family, Manager};
 use poolkeeper_model::k8s::Release;
 use poolkeeper_model::pools::{Cluster, InputKind, Pool, PoolDetails};
 use poolkeeper_model::upgrade::Component;
-use poolkeeper_model::{Given, Setting, aks, cluster_api};
+use poolkeeper_model::{Given, Setting, aks, cluster_api, gke};
 use poolkeeper_source::{SourceFile, Span};
 use regex::Regex;
 
-use super::start::{Gap, Pin};
+use super::start::{FIRST_WITHOUT_CGROUP_V1, Gap, Pin};
 use crate::reading::Reading;
 
 /// The month in which each minor version came out. No image from before it has that version.
@@ -30,6 +30,7 @@ const RELEASED: [(u16, u32); 9] = [
 const FIRST_ENDING_AN_OS_SKU: Version = Version { minor: 33 };
 const NEW_RELEASE: &str =
     "Pin a release that has an image for the new version, in the same change.";
+const GIVE_VALUE: &str = "Give the value with `--var` or `--var-file`, or check a plan.";
 const OWN_IMAGE: &str = "Move the pool to an image that is built for the new version, and then \
     ignore this finding with that as the reason.";
 
@@ -48,6 +49,8 @@ pub(super) struct Image {
     pub pin: Option<Pin>,
     pub gap: Option<Gap>,
     pub doubt: Option<&'static str>,
+    /// Its name holds the pool's version, and is taken to be changed along with that.
+    pub needs_replacing: bool,
     pub components: Vec<(Span, Component)>,
     /// The kubelet that the image holds, where the rule on pools and clusters cannot see it.
     pub kubelet: Option<(Span, Component)>,
@@ -68,11 +71,13 @@ impl<'a> Images<'a> {
             PoolDetails::Eks(details) if details.manager != Manager::AutoMode => {
                 let mut image = self.on_eks(pool, details, cluster);
                 self.add_release(&mut image, pool, details, cluster);
+                image.gap = image.gap.or_else(|| hidden_flags(pool, details, cluster));
                 image
             }
             PoolDetails::Aks(details) => on_aks(pool, details),
             PoolDetails::ClusterApi(details) => on_cluster_api(details),
-            PoolDetails::Gke(_) | PoolDetails::Eks(_) => Image::default(),
+            PoolDetails::Gke(details) => on_gke(details),
+            PoolDetails::Eks(_) => Image::default(),
         }
     }
 
@@ -98,7 +103,7 @@ impl<'a> Images<'a> {
             let name = "Amazon Linux 2".to_owned();
             found.components.push((span, Component::Image { name, removed_in, cure: None }));
         }
-        if matches!(details.images, Setting::Default(_, "EKS")) {
+        if matches!(details.images, Setting::Default(..)) {
             found.doubt = removed_in.map(|_| {
                 "A group keeps the image type that it was made with, and only a new one gets AL2023."
             });
@@ -110,6 +115,7 @@ impl<'a> Images<'a> {
                 let version = Given { value: Release { minor, patch: None }, span, origin: None };
                 pin(&mut found, version, cluster);
             }
+            None if image.name.ends_with("@latest") => {}
             // A node class gives any image a family, so the name alone must show it.
             None if eks::Image::named(&image.name).family.is_none() => {
                 let reason = format!("its image ({}) does not show its version", image.name);
@@ -134,13 +140,19 @@ impl<'a> Images<'a> {
         cluster: Option<&Cluster>,
     ) {
         let is_dated = |text: &str| text.split_once("-20").is_some_and(|(_, date)| date.len() == 6);
-        let Some(written) = details.release.as_ref().filter(|own| is_dated(&own.value)) else {
+        let Some(written) = details.release.as_ref().filter(|own| !own.value.is_empty()) else {
             return;
         };
-        let Some(release) = Release::parse(&written.value) else { return };
         if pool.input_kind != InputKind::Written || !self.is_written_out(&written.value) {
             return;
         }
+        // Bottlerocket's releases have numbers of their own.
+        let release = Release::parse(&written.value)
+            .filter(|_| is_dated(&written.value) && !is_bottlerocket(details));
+        let Some(release) = release else {
+            found.gap.get_or_insert_with(|| unknown_release(&written.value));
+            return;
+        };
         if pool.version.is_omitted() {
             return pin(found, written.with(Release { patch: None, ..release }), cluster);
         }
@@ -162,8 +174,7 @@ fn pin(found: &mut Image, version: Given<Release>, cluster: Option<&Cluster>) {
 fn add_alias(found: &mut Image, alias: &str, span: Span) {
     let Some((_, release)) = alias.split_once("@v") else { return };
     let Ok(date) = release.parse::<u32>() else {
-        let reason = format!("it is not known which versions the release {alias} has images for");
-        found.gap = Some(Gap::new(reason, NEW_RELEASE));
+        found.gap = Some(unknown_release(alias));
         return;
     };
     let first = RELEASED.iter().find(|(_, month)| *month > date / 100);
@@ -173,11 +184,37 @@ fn add_alias(found: &mut Image, alias: &str, span: Span) {
     }));
 }
 
+fn unknown_release(name: &str) -> Gap {
+    let cure = "See that the release has an image for the new version, and then ignore this \
+        finding with that as the reason.";
+    Gap::new(format!("it is not known which versions the release {name} has images for"), cure)
+}
+
+fn is_bottlerocket(details: &eks::Pool) -> bool {
+    details.image().is_some_and(|image| image.family == Some(Family::Bottlerocket))
+}
+
+/// Bottlerocket's user data cannot give the kubelet any flags.
+fn hidden_flags(pool: &Pool, details: &eks::Pool, cluster: Option<&Cluster>) -> Option<Gap> {
+    if !details.user_data.may_hide_flags || is_bottlerocket(details) {
+        return None;
+    }
+    let today = pool.version.value().or(cluster.and_then(|own| own.version.value()));
+    let today = today.map_or(upgrade::oldest_known(), |own| own.version());
+    let first = upgrade::first_removing_flags(today)?;
+    let reason = format!("{first} removes kubelet flags, and its user data is not known");
+    let cure = "Give the launch template, file or variable that holds it, or check a plan.";
+    Some(Gap::since(first, reason, cure))
+}
+
+fn on_gke(details: &gke::Pool) -> Image {
+    let gap = Gap::since(FIRST_WITHOUT_CGROUP_V1, "its `cgroup_mode` is not known", GIVE_VALUE);
+    Image { gap: details.cgroup_mode.is_unknown().then_some(gap), ..Image::default() }
+}
+
 fn on_aks(pool: &Pool, details: &aks::Pool) -> Image {
-    let gap = matches!(details.os_sku, Setting::Unknown(Some(_))).then(|| {
-        let cure = "Give the value with `--var` or `--var-file`, or check a plan.";
-        Gap::since(FIRST_ENDING_AN_OS_SKU, "its `os_sku` is not known", cure)
-    });
+    let gap = matches!(details.os_sku, Setting::Unknown(Some(_)))
+        .then(|| Gap::since(FIRST_ENDING_AN_OS_SKU, "its `os_sku` is not known", GIVE_VALUE));
     let sku = details.os_sku.given().filter(|_| pool.deprecations.is_empty());
     let ended = sku.and_then(|sku| Some((sku.span, ending_os_sku(&sku.value)?)));
     Image { gap, components: Vec::from_iter(ended), ..Image::default() }
@@ -188,7 +225,8 @@ pub(super) fn ending_os_sku(sku: &str) -> Option<Component> {
     Some(Component::Image { name, removed_in, cure: None })
 }
 
-/// The kubelet is part of the image, so an image that names its version does not follow the pool's.
+/// The kubelet is part of the image, so an image that names its version holds back a pool that is
+/// behind its control plane already.
 fn on_cluster_api(details: &cluster_api::Pool) -> Image {
     let mut found = Image::default();
     let Some(image) = details.machine.image.given() else { return found };
@@ -200,7 +238,10 @@ fn on_cluster_api(details: &cluster_api::Pool) -> Image {
     }
     let is_named = |own: &&Release| image.value.contains(&format!("{}.", own.version()));
     if let Some(&own) = details.version.value().filter(is_named) {
-        found.pin = Some(Pin { version: image.with(own), max_minors_behind: 0 });
+        let is_behind =
+            details.control_plane_version.value().is_some_and(|newer| own.minor < newer.minor);
+        found.pin = is_behind.then(|| Pin { version: image.with(own), max_minors_behind: 0 });
+        found.needs_replacing = !is_behind;
     }
     found
 }

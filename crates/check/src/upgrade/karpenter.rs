@@ -14,6 +14,7 @@ use crate::nearness::FolderIndex;
 use crate::objects::{Fields, Object};
 use crate::policy::absolute;
 use crate::reading::{HeldGraph, Reading};
+use crate::resources::{Resource, UNREAD_MODULE};
 
 type Key = (Root, Subject);
 
@@ -31,8 +32,17 @@ pub(crate) fn read(graphs: &[HeldGraph], objects: &[Object], reading: &mut Readi
             let found = version.and_then(|version| installed(&version.value, version.span));
             reading.inventory_mut(held.root).dependencies.extend(found);
         }
+        let in_modules = held.graph.all(UNREAD_MODULE).filter_map(of_blueprints);
+        reading.inventory_mut(held.root).dependencies.extend(in_modules);
     }
     reading.inventory.dependencies.extend(objects.iter().filter_map(of_object));
+}
+
+fn of_blueprints(call: &Resource) -> Option<Dependency> {
+    let is_installed = call.at("source").known()?.contains("eks-blueprints-addons")
+        && call.at("enable_karpenter").is_on()?;
+    let version = call.at("karpenter.chart_version").placed::<String>().filter(|_| is_installed)?;
+    installed(&version.value, version.span)
 }
 
 fn is_chart(name: &str) -> bool {
@@ -57,6 +67,14 @@ fn of_object(object: &Object) -> Option<Dependency> {
     match object.kind.as_str() {
         "ClusterConfig" => at(root.entry_at("karpenter.version")?),
         "HelmRelease" => of_chart(root.at("spec.chart.spec")?, "version"),
+        "OCIRepository" if is_chart(root.text("spec.url")) => {
+            at(root.entry_at("spec.ref.semver").or(root.entry_at("spec.ref.tag"))?)
+        }
+        // A Chart.yaml has no kind, and a kustomization needs none.
+        "" | "Kustomization" | "Component" => {
+            let mut charts = root.list("dependencies").iter().chain(root.list("helmCharts"));
+            at(charts.find(|chart| is_chart(chart.text("name")))?.entry("version")?)
+        }
         "Application" => {
             let mut sources = root.at("spec.source").into_iter().chain(root.list("spec.sources"));
             sources.find_map(|source| of_chart(source, "targetRevision"))

@@ -1,7 +1,7 @@
 //! Judges the input at each version on the way to a target, with the rules that judge it today.
 //!
 //! `survey` finds where each pool starts, and what cannot be judged. `advance` moves the model to
-//! one version. `findings` keeps what is new there, and `outlook` makes the table of pools.
+//! one version. `findings` keeps what is new there, and `table` makes the table of pools.
 
 mod advance;
 mod findings;
@@ -9,10 +9,10 @@ mod images;
 pub(crate) mod karpenter;
 mod nodes;
 mod notes;
-mod outlook;
 mod scripts;
 mod start;
 mod survey;
+mod table;
 mod users;
 mod workloads;
 
@@ -25,9 +25,9 @@ use crate::policy::Config;
 use crate::reading::Reading;
 use crate::report::Report;
 use findings::Findings;
-use outlook::{Marks, table};
-pub use outlook::{PoolOutlook, Upgrade, Verdict};
 use survey::Survey;
+use table::{Marks, table};
+pub use table::{PoolRow, Upgrade, Verdict};
 
 /// The report's model is left at the target.
 pub(crate) fn judge(

@@ -60,6 +60,14 @@ pub(super) fn notes(survey: &Survey) -> Vec<String> {
     if moving.clone().any(|row| row.has_kubelet) {
         notes.extend(upgrade::caveats(&survey.versions));
     }
+    let pools = match moving.clone().filter(|row| row.needs_new_image).count() {
+        0 => None,
+        1 => Some("1 pool has".to_owned()),
+        count => Some(format!("{count} pools have")),
+    };
+    notes.extend(pools.map(|pools| {
+        format!("{pools} an image that is named for today's version; change the image whenever you raise the version")
+    }));
     if target >= FIRST_WITHOUT_CGROUP_V1 && moving.any(|row| row.has_unseen_system) {
         notes.push(format!(
             "the machines' own cgroup version and containerd are not in the input, and {target} \

@@ -46,6 +46,8 @@ pub(super) struct Row {
     pub has_kubelet: bool,
     /// Its owner chooses the operating system and the runtime, and the input does not show them.
     pub has_unseen_system: bool,
+    /// Its image's name holds its version, and is taken to be changed along with that.
+    pub needs_new_image: bool,
     pub gap: Option<Gap>,
 }
 
@@ -80,6 +82,7 @@ impl Row {
             is_pinned: false,
             has_kubelet: false,
             has_unseen_system: false,
+            needs_new_image: false,
             gap: None,
         }
     }

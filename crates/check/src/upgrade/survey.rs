@@ -153,6 +153,7 @@ impl Part<'_> {
                 platform: Some(pool.profile.platform),
                 is_pinned: pin.is_some(),
                 has_unseen_system: pool.cluster_api().is_some(),
+                needs_new_image: image.needs_replacing,
                 gap: image.gap,
                 ..Row::new(&pool.name, pool.span, root, version)
             });
@@ -174,9 +175,11 @@ impl Part<'_> {
             let version = minor_of(cluster);
             let rows = rows_of.remove(&std::rc::Rc::as_ptr(cluster)).unwrap_or_else(|| {
                 let cure = "Give the files of its pools too. If it has none, ignore this finding.";
+                // AWS writes all of a Fargate node's settings, so the cluster is all there is to judge.
+                let is_fargate = cluster.eks().is_some_and(|own| own.has_only_fargate_unseen);
                 vec![self.add_row(Row {
                     platform: Some(cluster.profile.platform),
-                    gap: Some(Gap::new("none of its pools is in the input", cure)),
+                    gap: (!is_fargate).then(|| Gap::new("none of its pools is in the input", cure)),
                     ..Row::new(&cluster.name, cluster.span, root, version)
                 })]
             });
@@ -302,7 +305,11 @@ fn version_of(pool: &Pool, cluster: Option<&Cluster>, target: Version) -> Option
 /// A version that is written and is the control plane's own is taken to be raised along with it.
 fn pin_of(pool: &Pool, cluster: &Cluster) -> Option<Pin> {
     let (own, control_plane) = (pool.version.given()?, cluster.version.value()?);
-    (pool.input_kind == InputKind::Written && own.value.minor < control_plane.minor)
+    let may_auto_upgrade = pool.gke().is_some_and(|own| own.may_auto_upgrade)
+        || cluster.aks().is_some_and(|own| own.may_auto_upgrade);
+    (pool.input_kind == InputKind::Written
+        && !may_auto_upgrade
+        && own.value.minor < control_plane.minor)
         .then(|| Pin { version: own.clone(), max_minors_behind: cluster.max_minors_behind })
 }
 

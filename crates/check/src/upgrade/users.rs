@@ -15,7 +15,8 @@ pub(super) type User = (Root, usize);
 #[derive(Default)]
 pub(super) struct Users<'a> {
     by_place: HashMap<Span, Vec<User>>,
-    by_name: HashMap<(Root, &'a str), Vec<User>>,
+    /// The instances of one resource share a place, so only their names tell them apart.
+    by_name: HashMap<(Span, &'a str), Vec<User>>,
     by_class: HashMap<(FileId, &'a str), Vec<User>>,
 }
 
@@ -26,9 +27,7 @@ impl<'a> Users<'a> {
             for (at, (pool, _)) in inventory.pools_with_clusters().enumerate() {
                 users.by_place.entry(pool.span).or_default().push((root, at));
                 let Some(eks) = pool.eks() else { continue };
-                if eks.user_data.span.is_some() {
-                    users.by_name.entry((root, &pool.name)).or_default().push((root, at));
-                }
+                users.by_name.entry((pool.span, &pool.name)).or_default().push((root, at));
                 let class = eks.node_pool.as_ref().and_then(|own| own.class.value());
                 if let Some((place, class)) = eks.images.span().or(eks.user_data.span).zip(class) {
                     users.by_class.entry((place.file, class)).or_default().push((root, at));
@@ -42,9 +41,10 @@ impl<'a> Users<'a> {
     pub fn of_setup(&self, root: Root, setup: &'a KubeletSetup) -> Vec<User> {
         let name = setup.name.as_str();
         let places = setup.origin.users.iter().chain([&setup.span]);
-        let placed = places.filter_map(|span| self.by_place.get(span));
+        let placed =
+            places.filter_map(|span| self.by_name.get(&(*span, name)).or(self.by_place.get(span)));
         let of_class = self.by_class.get(&(setup.span.file, name));
-        let all = placed.chain(self.by_name.get(&(root, name))).chain(of_class).flatten();
+        let all = placed.chain(of_class).flatten();
         all.copied().filter(|user| root.is_none() || user.0 == root).collect()
     }
 }

@@ -13,6 +13,8 @@ use crate::{Given, Platform, Setting};
 pub struct Cluster {
     /// The cluster is known only from a module's call, so the provider's arguments cannot be edited.
     pub is_from_module: bool,
+    /// Its upgrade channel takes, or may take, all its pools to new minor versions.
+    pub may_auto_upgrade: bool,
     /// The written pod and Service ranges, which are not subnets.
     pub virtual_ranges: Vec<Given<Ipv4Net>>,
     pub default_ranges: Vec<DefaultRange>,

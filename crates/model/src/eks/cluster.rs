@@ -25,6 +25,8 @@ pub struct Cluster {
     pub refused_settings: Vec<RefusedSetting>,
     /// The cluster may have nodes that are neither in the input nor Karpenter's.
     pub has_unseen_groups: bool,
+    /// It has a Fargate profile, and no sign of other nodes that the input does not show.
+    pub has_only_fargate_unseen: bool,
 }
 
 /// Whether new nodes get a network plugin.

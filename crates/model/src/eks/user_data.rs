@@ -24,6 +24,8 @@ pub struct UserData {
     pub toml_error: Option<String>,
     /// It may send the node's traffic through a proxy.
     pub may_set_proxy: bool,
+    /// A part of it that may hold the kubelet's flags is not known.
+    pub may_hide_flags: bool,
     /// The module's inputs that do not reach the node, by name.
     pub ignored_inputs: Vec<Given<String>>,
 }

@@ -46,6 +46,9 @@ pub struct Pool {
     pub sysctls: Setting<Entries>,
     pub size: SizeSettings,
     pub upgrade: Upgrade,
+    /// The input asks, or may ask, GKE to keep the pool at its control plane's version.
+    pub may_auto_upgrade: bool,
+    pub cgroup_mode: Setting<String>,
     pub has_private_nodes: Setting<bool>,
     /// The firewall rules that do or may apply to what the nodes send to TCP port 443.
     pub egress: Vec<EgressRule>,

@@ -1,6 +1,6 @@
 //! `--target-version` as text: the headings and the table of `check`, and the verdict of `rollout plan`.
 
-use poolkeeper_check::{PoolOutlook, Report, Upgrade, Verdict};
+use poolkeeper_check::{PoolRow, Report, Upgrade, Verdict};
 use poolkeeper_cluster::status::some_of;
 use poolkeeper_kubelet::Version;
 use poolkeeper_operator::plan;
@@ -27,7 +27,7 @@ pub fn pools(upgrade: &Upgrade, report: &Report) -> String {
     let header =
         Vec::from_iter(["pool", "version", "today"].into_iter().chain(titles).chain(["where"]));
     let has_several_roots = summary::has_several_roots(report);
-    let row = |pool: &PoolOutlook| {
+    let row = |pool: &PoolRow| {
         let version = pool.version.map_or("?".to_owned(), |version| version.to_string());
         let version = if pool.is_pinned { version + " pinned" } else { version };
         let verdicts =
@@ -65,7 +65,7 @@ pub fn pools(upgrade: &Upgrade, report: &Report) -> String {
 }
 
 /// A pool that is at the target is what it is today.
-fn last(pool: &PoolOutlook, upgrade: &Upgrade) -> Verdict {
+fn last(pool: &PoolRow, upgrade: &Upgrade) -> Verdict {
     let last = pool.verdicts.last().filter(|_| pool.version != Some(upgrade.target));
     last.copied().unwrap_or(pool.today)
 }

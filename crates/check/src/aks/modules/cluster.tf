@@ -23,6 +23,7 @@ resource "azurerm_kubernetes_cluster" "main" {
   resource_group_name           = var.resource_group_name
   node_resource_group           = var.node_resource_group
   kubernetes_version            = var.kubernetes_version
+  automatic_upgrade_channel     = var.automatic_channel_upgrade
   private_cluster_enabled       = var.private_cluster_enabled
   private_dns_zone_id           = var.private_dns_zone_id
   workload_identity_enabled     = var.workload_identity_enabled

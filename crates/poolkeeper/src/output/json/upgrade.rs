@@ -1,4 +1,4 @@
-use poolkeeper_check::{PoolOutlook, Report, Upgrade, Verdict};
+use poolkeeper_check::{PoolRow, Report, Upgrade, Verdict};
 use poolkeeper_operator::plan;
 use poolkeeper_source::printable::safe;
 use serde_json::{Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{location, path, safe_strings};
 
 pub(super) fn of_check(upgrade: &Upgrade, report: &Report) -> Value {
-    let pool = |pool: &PoolOutlook| {
+    let pool = |pool: &PoolRow| {
         let verdicts = upgrade.versions.iter().zip(&pool.verdicts);
         json!({
             "name": safe(&pool.name),

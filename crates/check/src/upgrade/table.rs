@@ -15,11 +15,11 @@ pub struct Upgrade {
     pub target: Version,
     /// The versions on the way, of which the last is the target.
     pub versions: Vec<Version>,
-    pub pools: Vec<PoolOutlook>,
+    pub pools: Vec<PoolRow>,
 }
 
 /// A pool, or a kubelet's settings that belong to no pool in the input.
-pub struct PoolOutlook {
+pub struct PoolRow {
     pub name: String,
     pub span: Span,
     /// The index of the pool's root module.
@@ -101,7 +101,7 @@ pub(super) fn table(survey: Survey, marks: &Marks, report: &Report) -> Upgrade {
         }
     }
     let secrets = &report.reading.secrets;
-    let outlook = |(at, row): (usize, &Row)| {
+    let pool_row = |(at, row): (usize, &Row)| {
         let verdict =
             |version| match (unmarked(row, version, survey.target), gravest.get(&(at, version))) {
                 (Verdict::Reached, _) => Verdict::Reached,
@@ -115,7 +115,7 @@ pub(super) fn table(survey: Survey, marks: &Marks, report: &Report) -> Upgrade {
             .gap
             .as_ref()
             .filter(|gap| gap.from.is_none_or(|first| row.reaches(first, survey.target)));
-        PoolOutlook {
+        PoolRow {
             name: secrets.scrub(&row.name),
             span: report.reading.sources.outermost(row.span).0,
             root: row.root,
@@ -127,7 +127,7 @@ pub(super) fn table(survey: Survey, marks: &Marks, report: &Report) -> Upgrade {
             gap: gap.map(|gap| secrets.scrub(&gap.reason)),
         }
     };
-    let pools = survey.rows.iter().enumerate().map(outlook).collect();
+    let pools = survey.rows.iter().enumerate().map(pool_row).collect();
     Upgrade { target: survey.target, versions: survey.versions, pools }
 }
 
