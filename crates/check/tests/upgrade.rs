@@ -605,3 +605,15 @@ fn karpenters_release_is_found_in_each_list_of_charts() {
         assert_eq!(findings(&other), [""; 0], "{name}");
     }
 }
+
+#[test]
+fn a_modules_own_default_image_is_certain_to_stay() {
+    let call = r#"module "eks" {
+  source                   = "terraform-aws-modules/eks/aws"
+  version                  = "~> 20.0"
+  cluster_version          = "1.32"
+  self_managed_node_groups = { a = {} }
+}
+"#;
+    expect(33, &[("main.tf", call)], &[ENDED_33], &[".E"]);
+}

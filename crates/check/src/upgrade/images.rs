@@ -103,7 +103,7 @@ impl<'a> Images<'a> {
             let name = "Amazon Linux 2".to_owned();
             found.components.push((span, Component::Image { name, removed_in, cure: None }));
         }
-        if matches!(details.images, Setting::Default(..)) {
+        if matches!(details.images, Setting::Default(_, "EKS" | "eksctl")) {
             found.doubt = removed_in.map(|_| {
                 "A group keeps the image type that it was made with, and only a new one gets AL2023."
             });
