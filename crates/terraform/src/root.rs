@@ -86,6 +86,12 @@ impl<'w> Root<'w> {
         self.evaluator.borrow().unapplied.iter().cloned().collect()
     }
 
+    /// The variables that have been used so far and whose values Terragrunt would fail to evaluate,
+    /// each after the place of that value.
+    pub fn refused(&self) -> Vec<(Span, String)> {
+        self.evaluator.borrow().refused.iter().cloned().collect()
+    }
+
     /// Every instance of the managed resources of a type, in all modules.
     pub fn resources(&self, type_name: &str) -> Vec<Rc<Resource>> {
         self.evaluator.borrow_mut().resources(Kind::Managed, type_name)
@@ -98,6 +104,23 @@ impl<'w> Root<'w> {
     /// The id must come from this root.
     pub fn resource(&self, id: ResourceId) -> Rc<Resource> {
         self.evaluator.borrow_mut().resource(id)
+    }
+
+    /// Whether a resource, or a call above it, has an unknown `count` or `for_each` and reads the
+    /// element for more than its name.
+    pub fn reads_unknown_element(&self, resource: &Resource) -> bool {
+        self.evaluator.borrow().reads_unknown_element(resource.id)
+    }
+
+    /// Whether this is a module for others to call: it requires a variable, and has no backend, no
+    /// provider and no values.
+    pub fn awaits_caller(&self) -> bool {
+        let module = &self.call.module;
+        module.all(Kind::Variable, "").any(|(_, block)| block.body.get("default").is_none())
+            && !module.has_backend
+            && module.providers.is_empty()
+            && module.assignments.is_empty()
+            && self.evaluator.borrow().source.is_none()
     }
 
     /// The resources that have been evaluated so far.
