@@ -1,4 +1,4 @@
-//! A real Kubernetes cluster on one Linux machine, made of namespaces. See `docs/lab.md`.
+//! A real Kubernetes cluster on one Linux machine, made of namespaces. See `docs/internals/lab.md`.
 //!
 //! A test starts with [`Lab::for_test`], and goes on through [`Lab::kubectl`], [`Lab::node`] and
 //! [`Lab::wait_for`].

@@ -128,7 +128,7 @@ fn the_quick_start_and_the_recovery_by_hand_work_as_written() -> Result<()> {
         bash.args(["-euo", "pipefail", "-c", &block.replace("IMAGE", &image)]);
         bash.env("PATH", &path).current_dir(repository()).run()
     };
-    let steps = blocks("docs/start-kubeadm.md".as_ref(), "sh");
+    let steps = blocks("docs/start/kubeadm.md".as_ref(), "sh");
     let [install, plan, apply, ..] = &steps[..] else { panic!("{steps:?}") };
     run(install)?;
     lab.wait_for_agents()?;
@@ -137,7 +137,7 @@ fn the_quick_start_and_the_recovery_by_hand_work_as_written() -> Result<()> {
     assert!(lab.kubectl().configz("node-1")?["evictionSoft"].is_object());
 
     let (node, cluster) = (lab.node("node-1")?, Cluster::around(lab));
-    let steps = blocks("docs/operating.md".as_ref(), "sh");
+    let steps = blocks("docs/guides/operating.md".as_ref(), "sh");
     cluster.cut_off(&node)?;
     node.sh(steps.last().unwrap())?;
     assert!(node.read(DROP_IN).is_err());

@@ -21,7 +21,7 @@ fn with_fault(args: &str, fault: &str) -> Run {
 
 #[test]
 fn the_manuals_blocks_make_one_fault_that_passes() {
-    let mut parts = blocks("docs/own-faults.md".as_ref(), "toml");
+    let mut parts = blocks("docs/guides/own-faults.md".as_ref(), "toml");
     assert_eq!(parts[0], fault());
     parts.retain(|part| !part.starts_with("faults ="));
     let run = with_fault("test-faults faults", &parts.join("\n"));

@@ -56,7 +56,7 @@ fn the_fault_reference_is_current() {
         text += &format!("\n## {}\n", area(&faults[0]));
         text.extend(faults.iter().map(|fault| entry(fault)));
     }
-    assert_current("docs/faults.md", &text);
+    assert_current("docs/reference/faults/README.md", &text);
 }
 
 #[cfg(target_os = "linux")]
@@ -75,5 +75,5 @@ fn help(path: &str, command: &clap::Command) -> String {
 #[cfg(target_os = "linux")]
 fn the_command_reference_is_current() {
     let head = "# Commands\n\nWhat `--help` prints. `preflight`, `join`, `wait`, `agent` and `guard` exist only on Linux.\n";
-    assert_current("docs/commands.md", &(head.to_owned() + &help("", &poolkeeper::command_line())));
+    assert_current("docs/reference/commands.md", &(head.to_owned() + &help("", &poolkeeper::command_line())));
 }

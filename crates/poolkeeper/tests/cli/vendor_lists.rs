@@ -1,4 +1,4 @@
-//! Every entry of docs/vendor-lists.md ends as that page says.
+//! Every entry of docs/reference/vendor-lists.md ends as that page says.
 
 use std::fs;
 
@@ -24,7 +24,7 @@ fn outcome(line: &str) -> String {
 
 #[test]
 fn every_entry_ends_as_its_row_says() {
-    let page = fs::read_to_string(repository().join("docs/vendor-lists.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/reference/vendor-lists.md")).unwrap();
     let (mut template, mut tried, mut misses) = ("", 0, String::new());
     for row in page.lines() {
         if let Some(comment) = row.strip_prefix("<!-- line: ") {
