@@ -11,10 +11,23 @@ pub fn repository() -> &'static Path {
 }
 
 pub fn pages() -> Vec<PathBuf> {
-    let folders = ["", "docs", "examples"]
-        .map(|folder| fs::read_dir(repository().join(folder)).expect("a folder"));
-    let files = folders.into_iter().flatten().flatten().map(|entry| entry.path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+    let mut files = entries(repository());
+    files.extend(entries(&repository().join("examples")));
+    files.extend(files_under(&repository().join("docs")));
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
+    files
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).expect("a folder").flatten().map(|entry| entry.path()).collect()
+}
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        entries(path).iter().flat_map(|entry| files_under(entry)).collect()
+    } else {
+        vec![path.to_owned()]
+    }
 }
 
 /// The text of each block in this language.

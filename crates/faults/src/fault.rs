@@ -5,7 +5,7 @@ use crate::environment::{Environment, Environments};
 use crate::failure_mode::FailureMode;
 use crate::hypotheses::strongest;
 use crate::indicator::Indicator;
-use crate::taxonomy::{Remedy, Specificity};
+use crate::taxonomy::{Remedy, RuleSet, Specificity};
 
 /// Predicts a fault from configuration.
 pub(crate) type Rule = fn(&Inventory) -> Vec<Finding>;
@@ -34,6 +34,8 @@ pub struct Fault {
     /// The patterns that only this fault looks for.
     pub signals: Vec<&'static Signal>,
     pub rules: Vec<Rule>,
+    /// When `check` reports the fault, in words, for each set of rules that covers it.
+    pub checked: Vec<(RuleSet, &'static str)>,
     /// The user added the fault, and it is not built in.
     pub is_user_defined: bool,
     pub(crate) indicators: Vec<Indicator>,

@@ -36,4 +36,4 @@ pub use fault_file::FaultFile;
 pub use format::signal::compile_regex;
 pub use next_step::MissingInput;
 pub use recovery::{BadRollout, bad_rollouts, bad_target};
-pub use taxonomy::{Area, Remedy, Specificity};
+pub use taxonomy::{Area, Remedy, RuleSet, Specificity};

@@ -46,3 +46,32 @@ impl Remedy {
         }
     }
 }
+
+/// The rules of `check` for one platform or one kind of input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RuleSet {
+    Gke,
+    Eks,
+    Aks,
+    ClusterApi,
+    Openshift,
+    Kubelet,
+    Upgrade,
+    General,
+}
+
+impl RuleSet {
+    pub fn title(self) -> &'static str {
+        match self {
+            RuleSet::Gke => "GKE",
+            RuleSet::Eks => "EKS and Karpenter",
+            RuleSet::Aks => "AKS",
+            RuleSet::ClusterApi => "Cluster API",
+            RuleSet::Openshift => "OpenShift",
+            RuleSet::Kubelet => "Kubelet configuration",
+            RuleSet::Upgrade => "Upgrades",
+            RuleSet::General => "Any platform",
+        }
+    }
+}

@@ -32,6 +32,12 @@ fn every_fault_is_described_and_can_be_found() {
 }
 
 #[test]
+fn a_fault_says_when_check_reports_it_exactly_if_it_has_a_rule() {
+    let misfits = all().iter().filter(|fault| fault.rules.is_empty() != fault.checked.is_empty());
+    assert_eq!(Vec::from_iter(misfits.map(|fault| fault.id)), [""; 0]);
+}
+
+#[test]
 fn every_pattern_says_who_prints_it() {
     for file in files() {
         let text = std::fs::read_to_string(file.path()).unwrap();

@@ -28,6 +28,8 @@ pub(crate) fn fault(spec: &spec::Fault, common: &Common) -> Result<Fault, Format
     let own = spec.signal.iter().zip(&signals).filter(|(spec, _)| !spec.shared);
     let own = Vec::from_iter(own.map(|(_, signal)| *signal));
     let description = spec.description.as_ref().map(|text| sentence("description", text));
+    let checked =
+        spec.checked.iter().map(|(set, text)| sentence("checked", text).map(|text| (*set, text)));
     Ok(Fault {
         id: spec.id.clone().leak(),
         summary: sentence("summary", &spec.summary)?,
@@ -41,6 +43,7 @@ pub(crate) fn fault(spec: &spec::Fault, common: &Common) -> Result<Fault, Format
         specificity: spec.specificity,
         signals: own,
         rules: Vec::new(),
+        checked: checked.collect::<Result<_, _>>()?,
         is_user_defined: false,
         indicators: indicators.into_iter().flatten().collect(),
         judge: None,

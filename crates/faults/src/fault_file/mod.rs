@@ -89,6 +89,10 @@ impl FaultFile {
                     format!("{} has this id too", other.path().display()),
                 ));
             }
+            if !self.spec.checked.is_empty() {
+                let why = "only built-in faults have [checked], because `check` does not use yours";
+                return Err(FormatError::at("checked", why));
+            }
             let fault = load::fault(&self.spec, common())?;
             each("signal", &self.spec.signal, signal::check_users)?;
             let why = "a fault needs a [[signal]] with `confidence` and `message`";

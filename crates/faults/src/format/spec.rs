@@ -6,7 +6,7 @@ use poolkeeper_model::evidence::{Component, Confidence, ReasonKind, TargetKind};
 use serde::Deserialize;
 
 use crate::failure_mode::Stage;
-use crate::taxonomy::{Area, Remedy, Specificity};
+use crate::taxonomy::{Area, Remedy, RuleSet, Specificity};
 
 /// What each of a vendor's codes stands for.
 pub(crate) type Glossary = BTreeMap<String, String>;
@@ -36,6 +36,8 @@ pub(crate) struct Fault {
     pub symptoms: Option<Vec<String>>,
     pub ended_by: Option<Vec<String>>,
     pub recurs_within: Option<String>,
+    #[serde(default)]
+    pub checked: BTreeMap<RuleSet, String>,
     #[serde(default)]
     pub advice: Vec<Advice>,
     #[serde(default)]

@@ -56,6 +56,10 @@ pub fn details(fault: &Fault) -> String {
             advice.confirm.map(|own| text::command("", &format!("{}: {own}", advice.scope()))),
         );
     }
+    for (at, (set, when)) in fault.checked.iter().enumerate() {
+        out +=
+            &text::field(if at == 0 { "checked" } else { "" }, &format!("{}: {when}", set.title()));
+    }
     if fault.is_recognised() {
         let names = Vec::from_iter(fault.failure_mode.symptoms.iter().map(|signal| signal.name));
         out.extend((!names.is_empty()).then(|| text::field("explains", &names.join(", "))));

@@ -1,8 +1,9 @@
 //! The generated pages of the manual. `INSTA_UPDATE=always cargo test` writes them anew.
 
+use std::collections::BTreeMap;
 use std::fs;
 
-use poolkeeper_faults::Fault;
+use poolkeeper_faults::{Area, Fault, RuleSet, all};
 
 use crate::harness::repository;
 
@@ -25,38 +26,70 @@ fn prose(text: &str) -> String {
     Vec::from_iter(text.split('`').enumerate().map(escape)).join("`")
 }
 
-fn entry(fault: &Fault) -> String {
+fn cell(text: &str) -> String {
+    prose(text).replace('|', "\\|")
+}
+
+/// A link to the fault's entry, from a page in which `folder` leads to the pages of the areas.
+fn link(folder: &str, fault: &Fault) -> String {
+    format!("[`{}`]({folder}{}.md#{})", fault.id, fault.area(), fault.id.replace('/', ""))
+}
+
+fn finders(fault: &Fault) -> String {
     let finders = [(!fault.rules.is_empty(), "`check`"), (fault.is_recognised(), "`diagnose`")];
-    let finders = Vec::from_iter(finders.iter().filter(|(finds, _)| *finds).map(|(_, name)| *name))
-        .join(" and ");
-    let mut text = format!(
-        "\n### {}\n\n**{}** {}\n\n",
-        fault.id,
-        prose(fault.summary),
-        prose(fault.description)
-    );
+    Vec::from_iter(finders.into_iter().filter_map(|(finds, name)| finds.then_some(name))).join(", ")
+}
+
+fn entry(fault: &Fault) -> String {
+    let (summary, description) = (prose(fault.summary), prose(fault.description));
+    let mut text = format!("\n## {}\n\n**{summary}** {description}\n\n", fault.id);
     text += &format!("- Cure: {}\n", prose(fault.cure));
     for advice in &fault.advice {
-        text.extend(advice.cure.map(|cure| format!("- {}: {}\n", advice.scope(), prose(cure))));
+        text.extend(advice.cure.map(|cure| format!("  - {}: {}\n", advice.scope(), prose(cure))));
     }
-    text + &format!("- Confirm: `{}`\n- Found by {finders}\n", fault.confirm)
+    text += &format!("- Confirm it with `{}`\n", fault.confirm);
+    text.extend((!fault.checked.is_empty()).then_some("- When `check` reports it:\n"));
+    text.extend(
+        fault.checked.iter().map(|(set, when)| format!("  - {}: {}\n", set.title(), prose(when))),
+    );
+    text
 }
 
 #[test]
 fn the_fault_reference_is_current() {
-    let area = |fault: &&Fault| fault.id.split('/').next().unwrap();
-    let areas = Vec::from_iter(poolkeeper_faults::all().chunk_by(|a, b| area(a) == area(b)));
-    let links =
-        areas.iter().map(|faults| format!("[{0}](#{0}) ({1})", area(&faults[0]), faults.len()));
-    let mut text = format!(
-        "# Faults\n\nEvery fault that poolkeeper names. `poolkeeper explain ID` prints one.\n\n{}\n",
-        Vec::from_iter(links).join(", ")
-    );
-    for faults in areas {
-        text += &format!("\n## {}\n", area(&faults[0]));
-        text.extend(faults.iter().map(|fault| entry(fault)));
+    let mut index = "# Faults\n\nA fault is a known way in which nodes fail. Its id has the form `area/name`, and each area has a page.\n\
+        `poolkeeper explain ID` prints the same text.\n\n| Area | Faults | What goes wrong |\n|---|---|---|\n"
+        .to_owned();
+    for Area { name, summary } in poolkeeper_faults::areas() {
+        let faults = Vec::from_iter(all().iter().filter(|fault| fault.area() == name));
+        index += &format!("| [{name}]({name}.md) | {} | {} |\n", faults.len(), cell(summary));
+        let mut page = format!(
+            "# Faults: {name}\n\n{summary}\n\n| Fault | Summary | Found by |\n|---|---|---|\n"
+        );
+        page.extend(faults.iter().map(|fault| {
+            format!("| {} | {} | {} |\n", link("", fault), cell(fault.summary), finders(fault))
+        }));
+        page.extend(faults.iter().map(|fault| entry(fault)));
+        assert_current(&format!("docs/reference/faults/{name}.md"), &page);
     }
-    assert_current("docs/reference/faults/README.md", &text);
+    assert_current("docs/reference/faults/README.md", &index);
+}
+
+#[test]
+fn the_rule_tables_are_current() {
+    let mut tables = BTreeMap::<RuleSet, String>::new();
+    for fault in all() {
+        for (set, when) in &fault.checked {
+            *tables.entry(*set).or_default() +=
+                &format!("| {} | {} |\n", link("faults/", fault), cell(when));
+        }
+    }
+    let mut page = "# Rules\n\nThese tables say when `poolkeeper check` reports each fault. Follow a fault's link for its cure.\n".to_owned();
+    for (set, rows) in tables {
+        page +=
+            &format!("\n## {}\n\n| Fault | When it is reported |\n|---|---|\n{rows}", set.title());
+    }
+    assert_current("docs/reference/rules.md", &page);
 }
 
 #[cfg(target_os = "linux")]
@@ -75,5 +108,8 @@ fn help(path: &str, command: &clap::Command) -> String {
 #[cfg(target_os = "linux")]
 fn the_command_reference_is_current() {
     let head = "# Commands\n\nWhat `--help` prints. `preflight`, `join`, `wait`, `agent` and `guard` exist only on Linux.\n";
-    assert_current("docs/reference/commands.md", &(head.to_owned() + &help("", &poolkeeper::command_line())));
+    assert_current(
+        "docs/reference/commands.md",
+        &(head.to_owned() + &help("", &poolkeeper::command_line())),
+    );
 }
