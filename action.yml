@@ -2,7 +2,7 @@ name: poolkeeper check
 description: Say which Kubernetes nodes will fail before a change is applied
 inputs:
   paths:
-    description: Files and folders to check, one on each line
+    description: Files and directories to check, one on each line
     default: .
   args:
     description: More arguments for `poolkeeper check`, one on each line
@@ -12,10 +12,12 @@ runs:
   steps:
     - id: source
       shell: bash
+      env:
+        # This is read first, because after a nested action it can name that action's repository.
+        OWN_REPOSITORY: ${{ github.action_repository }}
       run: |
-        cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.* crates -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        printf 'hash=%s\nfolder=%s\n' "$hash" "$PWD" >>"$GITHUB_OUTPUT"
+        [ -z "$OWN_REPOSITORY" ] || echo "releases=$GITHUB_SERVER_URL/$OWN_REPOSITORY/releases/download" >>"$GITHUB_OUTPUT"
+        printf 'hash=%s\nfolder=%s\n' "$("$GITHUB_ACTION_PATH/deploy/source-hash")" "$GITHUB_ACTION_PATH" >>"$GITHUB_OUTPUT"
     - uses: actions/cache@v4
       with:
         path: ${{ steps.source.outputs.folder }}/target/installed
@@ -24,7 +26,9 @@ runs:
       env:
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
+        OWN_RELEASES: ${{ steps.source.outputs.releases }}
       run: |
+        export POOLKEEPER_RELEASES=${POOLKEEPER_RELEASES:-$OWN_RELEASES}
         words=(check --format github)
         while IFS= read -r word; do
           [ -z "$word" ] || words+=("$word")

@@ -7,14 +7,26 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use poolkeeper_lab::Run;
 use poolkeeper_source::{Input, data_url};
+use regex::Regex;
 
 use crate::cargo::{self, REPOSITORY};
 
-const TARGETS: [&str; 7] =
-    ["archives", "data_urls", "durations", "hcl", "log_lines", "quantities", "yaml_typing"];
+const TARGETS: [&str; 10] = [
+    "archives",
+    "data_urls",
+    "durations",
+    "fault_files",
+    "hcl",
+    "log_lines",
+    "quantities",
+    "repositories",
+    "secrets",
+    "yaml_typing",
+];
 /// Our code has no `unsafe`, so a sanitizer would only slow it down, and need a nightly compiler.
 const BUILD: [&str; 3] = ["--sanitizer=none", "--release", "--debug-assertions"];
 const LINES_PER_SEED: usize = 6;
+const SHORTEST_LITERAL: usize = 24;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         let mut fuzz = cargo::command();
         fuzz.envs([("CARGO_PROFILE_RELEASE_LTO", "off"), ("CARGO_PROFILE_RELEASE_STRIP", "false")]);
-        fuzz.args(["fuzz", "run"]).args(BUILD).args([target, "--", "-max_len=4096", "-timeout=20"]);
+        fuzz.args(["fuzz", "run"]).args(BUILD).args([target, "--", "-max_len=8192", "-timeout=20"]);
         if !fuzz.arg(format!("-max_total_time={}", args.seconds)).status()?.success() {
             failed.push(target);
         }
@@ -62,10 +74,18 @@ fn seeds(target: &str) -> Result<Vec<Vec<u8>>> {
             let expressions = rows.lines().filter_map(|row| row.split('\t').next()).map(Vec::from);
             expressions.chain(texts(&["examples"], &["tf"]).into_iter().map(Vec::from)).collect()
         }
-        "log_lines" => pieces(texts(
-            &["crates/faults/catalog", "crates/poolkeeper/tests/recorded", "examples"],
-            &["toml", "log", "txt", "json", "yaml"],
-        )),
+        "fault_files" => {
+            texts(&["crates/faults/catalog"], &["toml"]).into_iter().map(Vec::from).collect()
+        }
+        "log_lines" => {
+            let logs = texts(
+                &["crates/faults/catalog", "crates/poolkeeper/tests/recorded", "examples"],
+                &["toml", "log", "txt", "json", "yaml"],
+            );
+            pieces([logs, literals(&["crates/diagnose", "crates/poolkeeper/tests/cli"])?].concat())
+        }
+        "repositories" => repositories()?,
+        "secrets" => pieces(literals(&["crates/source"])?),
         _ => pieces(texts(&["crates/cluster/manifests", "examples"], &["yaml"])),
     })
 }
@@ -82,6 +102,37 @@ fn texts(folders: &[&str], extensions: &[&str]) -> Vec<String> {
             .is_some_and(|extension| extensions.iter().any(|known| extension == *known))
     });
     wanted.filter_map(|input| Some(input.text().ok()?.0)).collect()
+}
+
+/// The long strings in the Rust files, most of which are the tests' inputs.
+fn literals(folders: &[&str]) -> Result<Vec<String>> {
+    let literal = Regex::new(r##"(?s)r#"(.*?)"#|"((?:[^"\\]|\\.)*)""##)?;
+    let sources = texts(folders, &["rs"]);
+    let found = sources.iter().flat_map(|source| literal.captures_iter(source)).map(|found| {
+        let (_, [text]) = found.extract();
+        text.replace("\\n", "\n").replace("\\\"", "\"")
+    });
+    Ok(found.filter(|text| text.len() > SHORTEST_LITERAL).collect())
+}
+
+/// Each seed holds three neighbouring inputs of the tests, in the form that the target describes.
+fn repositories() -> Result<Vec<Vec<u8>>> {
+    let tests = ["crates/check", "crates/poolkeeper/tests/cli", "crates/terraform/tests"];
+    let files = [texts(&["examples"], &["tf", "yaml"]), literals(&tests)?].concat();
+    let marks = [
+        ("[check", 6),
+        ("inputs =", 2),
+        ("resource \"", 0),
+        ("module \"", 0),
+        ("format_version", 4),
+        ("kind:", 1),
+        (" = ", 3),
+    ];
+    let named = Vec::from_iter(files.iter().filter_map(|text| {
+        let (_, digit) = marks.iter().find(|(mark, _)| text.contains(mark))?;
+        Some(format!("\x0c{digit}{text}"))
+    }));
+    Ok(named.windows(3).map(|files| files.concat().into_bytes()).collect())
 }
 
 fn pieces(texts: Vec<String>) -> Vec<Vec<u8>> {

@@ -2,7 +2,6 @@
 
 use std::env::consts::ARCH;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,12 +12,6 @@ use poolkeeper_lab::{Image, Run, pack};
 use crate::cargo::{self, REPOSITORY};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const COMPLETIONS: [(&str, &str); 4] = [
-    ("bash", "poolkeeper.bash"),
-    ("fish", "poolkeeper.fish"),
-    ("powershell", "_poolkeeper.ps1"),
-    ("zsh", "_poolkeeper"),
-];
 
 pub fn run() -> Result<()> {
     let (binary, folder) = (build()?, cargo::target_folder()?.join("dist"));
@@ -32,13 +25,12 @@ pub fn run() -> Result<()> {
         format!("{name}-image.tar"),
         format!("poolkeeper-{VERSION}.tgz"),
     ];
-    let [archive, image, chart] = files.each_ref().map(|file| folder.join(file));
+    let [_, image, chart] = files.each_ref().map(|file| folder.join(file));
 
-    pack_folder(&name, &archive, |inside| fill_archive(&binary, inside))?;
+    script("archive").arg(&binary).arg(&folder).run()?;
     Image::of_program(&binary)?.save(&format!("localhost/poolkeeper:{VERSION}"), &image)?;
-    pack_folder("poolkeeper", &chart, |inside| {
-        Command::new(&binary).args(["install", "--chart"]).arg(inside).run().map(drop)
-    })?;
+    pack_chart(&binary, &chart)?;
+    fs::write(folder.join("SOURCE_HASH"), script("source-hash").run()?)?;
     let sums = Command::new("sha256sum").args(&files).current_dir(&folder).run()?;
     fs::write(folder.join("SHA256SUMS"), &sums)?;
     print!("In {}:\n{sums}", folder.display());
@@ -64,23 +56,16 @@ fn build() -> Result<PathBuf> {
     Ok(binary)
 }
 
-/// Makes an archive of one folder of this name.
-fn pack_folder(name: &str, archive: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+fn pack_chart(binary: &Path, archive: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    fill(&scratch.path().join(name))?;
+    Command::new(binary)
+        .args(["install", "--chart"])
+        .arg(scratch.path().join("poolkeeper"))
+        .run()?;
     pack(scratch.path(), archive)
 }
 
-fn fill_archive(binary: &Path, folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder.join("completions"))?;
-    fs::copy(binary, folder.join("poolkeeper"))?;
-    symlink("poolkeeper", folder.join("kubectl-poolkeeper"))?;
-    for (shell, file) in COMPLETIONS {
-        let script = Command::new(binary).args(["completions", shell]).run()?;
-        fs::write(folder.join("completions").join(file), script)?;
-    }
-    Command::new(binary).arg("man").arg(folder.join("man")).run()?;
-    let mut copy = Command::new("cp");
-    copy.current_dir(REPOSITORY).args(["-r", "LICENSE", "README.md", "docs", "examples"]);
-    copy.arg(folder).run().map(drop)
+/// Runs a script in `deploy`. Those also run on macOS and Windows, where xtask does not.
+fn script(name: &str) -> Command {
+    Command::new(Path::new(REPOSITORY).join("deploy").join(name))
 }

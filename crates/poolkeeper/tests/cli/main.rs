@@ -16,6 +16,7 @@ mod explain;
 mod exports;
 mod fix;
 mod harness;
+mod hook;
 mod limits;
 mod manual;
 mod not_checked;

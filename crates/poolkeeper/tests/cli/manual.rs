@@ -1,13 +1,12 @@
-//! The manual's commands and links, and the hook and the action that it offers.
+//! The manual's commands, transcripts and links.
 
 #![cfg(target_os = "linux")]
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
 use crate::harness::{Run, example, folder_with, repository};
@@ -140,52 +139,4 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
             assert!(is_there, "{page:?} links to {link}");
         }
     }
-}
-
-/// A checkout of ours in which `deploy/run` has built the binary already, and a user's repository.
-fn checkouts() -> (TempDir, TempDir) {
-    let ours = TempDir::new().expect("a folder");
-    for folder in ["deploy", "target/installed/bin"] {
-        fs::create_dir_all(ours.path().join(folder)).expect("a folder");
-    }
-    symlink(repository().join("deploy/run"), ours.path().join("deploy/run")).expect("a link");
-    symlink(env!("CARGO_BIN_EXE_poolkeeper"), ours.path().join("target/installed/bin/poolkeeper"))
-        .expect("a link");
-    (ours, folder_with(&[("my infra/main.tf", example("pool-scopes/main.tf"))]))
-}
-
-fn definition(file: &str) -> Value {
-    serde_saphyr::from_str(&fs::read_to_string(repository().join(file)).expect("a file"))
-        .expect("YAML")
-}
-
-#[test]
-fn the_hook_fails_a_commit() {
-    let (ours, theirs) = checkouts();
-    let entry = definition(".pre-commit-hooks.yaml")[0]["entry"].take();
-    let (script, args) = entry.as_str().unwrap().split_once(' ').unwrap();
-    let mut hook = Command::new(ours.path().join(script));
-    hook.arg(args).current_dir(theirs.path());
-    let run = Run::of(hook, "");
-    assert!(run.status == 1 && run.stdout.contains("pull/scope-missing"), "{run:?}");
-}
-
-#[test]
-fn the_action_annotates_and_takes_its_inputs_as_text() {
-    let ((ours, theirs), action) = (checkouts(), definition("action.yml"));
-    let step = action["runs"]["steps"].as_array().unwrap().last().unwrap();
-    let run = |paths: &str, args: &str| {
-        let mut bash = Command::new("bash");
-        bash.args(["-eo", "pipefail", "-c", step["run"].as_str().unwrap()])
-            .current_dir(theirs.path());
-        bash.env("GITHUB_ACTION_PATH", ours.path()).env("PATHS", paths).env("ARGS", args);
-        Run::of(bash, "")
-    };
-    let found = run("my infra\n", "");
-    assert!(
-        found.status == 1 && found.stdout.starts_with("::warning file=my infra/main.tf"),
-        "{found:?}"
-    );
-    assert_eq!(run(".", "--fail-on\nerror\n").status, 0);
-    assert!(run("$(echo .)", "").stderr.contains("$(echo .): no such file"));
 }

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use kube::CustomResourceExt;
+use poolkeeper_cluster::{ComplianceScan, NodeConfig, NodeState, Pool, PoolRevision};
 use poolkeeper_faults::{Area, Fault, RuleSet, all};
+use serde_json::{Value, json};
 
 use crate::harness::repository;
 
@@ -90,6 +93,49 @@ fn the_rule_tables_are_current() {
             &format!("\n## {}\n\n| Fault | When it is reported |\n|---|---|\n{rows}", set.title());
     }
     assert_current("docs/reference/rules.md", &page);
+}
+
+/// One table row for each field under `schema`, at any depth.
+fn fields(path: &str, schema: &Value) -> String {
+    let own = schema["properties"].as_object().into_iter().flatten().map(|(name, field)| {
+        let path = format!("{path}.{name}");
+        let choices = field["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let choices = Vec::from_iter(choices.map(|choice| format!("`{choice}`"))).join(", ");
+        let kind =
+            if choices.is_empty() { field["type"].as_str().unwrap_or("any") } else { &choices };
+        let is_required =
+            schema["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
+        let required = if is_required { " (required)" } else { "" };
+        let meaning =
+            Vec::from_iter(field["description"].as_str().unwrap_or("").split_whitespace());
+        format!("| `{}` | {kind}{required} | {} |\n", &path[1..], cell(&meaning.join(" ")))
+            + &fields(&path, field)
+    });
+    // Conditions have Kubernetes' usual fields.
+    let inner = [("items", "[]"), ("additionalProperties", ".*")].into_iter();
+    let inner = inner.filter(|(key, _)| schema[key].is_object() && !path.ends_with(".conditions"));
+    own.chain(inner.map(|(key, mark)| fields(&format!("{path}{mark}"), &schema[key]))).collect()
+}
+
+#[test]
+fn the_resource_reference_is_current() {
+    let mut page = "# Custom resources\n\nThese are the fields of the resources in `poolkeeper.dev/v1alpha1`. \
+        [Concepts](../start/concepts.md#in-a-cluster) says how the resources fit together.\n".to_owned();
+    for crd in [
+        Pool::crd(),
+        NodeConfig::crd(),
+        ComplianceScan::crd(),
+        PoolRevision::crd(),
+        NodeState::crd(),
+    ] {
+        let schema = &json!(crd.spec.versions[0].schema)["openAPIV3Schema"];
+        page += &format!(
+            "\n## {}\n\n| Field | Type | Meaning |\n|---|---|---|\n{}",
+            crd.spec.names.kind,
+            fields("", schema)
+        );
+    }
+    assert_current("docs/reference/resources.md", &page);
 }
 
 #[cfg(target_os = "linux")]
