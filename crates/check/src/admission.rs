@@ -44,7 +44,7 @@ pub fn target(objects: Vec<String>, pool: &str) -> TargetVerdict {
     let Some((model, render)) = model
         .and_then(|model| Some((model, model.renders.iter().find(|render| render.is_target)?)))
     else {
-        warnings.push(format!("pool {pool} has no target render to check"));
+        warnings.push(format!("pool {pool} has no target rendered MachineConfig to check"));
         return TargetVerdict { warnings, ..TargetVerdict::default() };
     };
     let (fatal, risk) = match &render.worst_problem {

@@ -85,7 +85,7 @@ impl ClusterInputs {
         if is_helm || error.as_ref().is_some_and(|error| is_template(file, error)) {
             let reason = match is_helm {
                 true => "it is a Helm template; pipe in `helm template CHART` instead",
-                false => "it is a template; render it and pipe the result in",
+                false => "it is a template; render it and pipe the result to poolkeeper",
             };
             let unchecked = match pool {
                 Some(kind) => Some(unchecked::in_template(file.span(kind), "this node pool")),
@@ -118,7 +118,7 @@ impl ClusterInputs {
             let foreign =
                 Vec::from_iter(unchecked::resources::of_plan(object, platforms::reads_type));
             if !has_pools && foreign.is_empty() {
-                return Content::Unusable("it shows no cluster or node pool");
+                return Content::Unusable("it contains no cluster or node pool");
             }
             reading.inventory.unchecked.extend(foreign);
         } else if platforms::read_description(object, &mut reading.inventory) {
@@ -186,8 +186,8 @@ impl ClusterInputs {
                 .push(self.manifests.placement(template, candidates));
         }
         if clusters.is_empty() && !self.manifests.templates.is_empty() {
-            let spot =
-                "no cluster is in the input, so where the workloads can land was not checked";
+            let spot = "no cluster is in the input, so poolkeeper did not check where the \
+                workloads can be scheduled";
             reading.blind_spots.push(spot.to_owned());
         }
     }

@@ -109,9 +109,19 @@ fn notes(setup: &KubeletSetup) -> impl Iterator<Item = String> {
     let is_template =
         matches!(setup.layers.main, Main::OpenShift(_) | Main::Kubeadm(_) | Main::Nodeadm);
     let notes = [
-        refusal.map(|problem| format!("a kubelet refuses {name}: {}", problem.message)),
-        is_fragment.then(|| format!("{name} has no main file, so it was laid over the kubelet's defaults")),
-        is_template.then(|| format!("{name} was laid over its platform's usual file; what depends on the node was not compared")),
+        refusal.map(|problem| format!("the kubelet rejects {name}: {}", problem.message)),
+        is_fragment.then(|| {
+            format!(
+                "{name} has no main configuration file, so it was applied on top of the kubelet's \
+                defaults"
+            )
+        }),
+        is_template.then(|| {
+            format!(
+                "{name} was applied on top of its platform's default configuration; values that \
+                depend on the node were not compared"
+            )
+        }),
     ];
     notes.into_iter().flatten()
 }

@@ -1,7 +1,7 @@
 //! What a reader makes of a file.
 
 pub(crate) const NOTHING_KNOWN: &str =
-    "it holds no Terraform, cluster, workload or kubelet configuration";
+    "it contains no Terraform, cluster, workload or kubelet configuration";
 
 /// What a file holds of clusters and workloads.
 #[derive(Debug, Clone, PartialEq, Eq)]

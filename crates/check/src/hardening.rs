@@ -44,7 +44,10 @@ pub fn read_tailoring(path: &Path) -> Result<Policy, Unread> {
     match &manifest::documents(file).collect::<Result<Vec<_>, _>>().map_err(located)?[..] {
         [] => Ok(Policy::default()),
         [root] => Policy::tailored(root).map_err(located),
-        _ => Err(Unread::new(path, "a tailoring is one document, and this file has several")),
+        _ => Err(Unread::new(
+            path,
+            "a tailoring file must contain one document, but this file has several",
+        )),
     }
 }
 
@@ -61,7 +64,7 @@ pub fn change(
     let form = form.unwrap_or(if is_openshift { Form::OpenShift } else { Form::DropIn });
     let remedy_for = |target, channel| {
         remedy(&setup.layers, target, policy, &channel).map_err(|problem| {
-            format!("{} must be valid before it is hardened: {}", setup.name, problem.message)
+            format!("{} must be valid before it can be hardened: {}", setup.name, problem.message)
         })
     };
     let (remedy, files, instructions) = match form {
@@ -107,12 +110,12 @@ fn settings_source(setup: &KubeletSetup, pool: Option<&str>) -> Result<KubeletCo
     match (setup.delivery.as_ref().map(|delivery| &delivery.settings_source), pool) {
         (Some(SettingsSource::KubeletConfig(settings_source)), _) => Ok(settings_source.clone()),
         (Some(SettingsSource::MachineConfig(name)), _) => Err(format!(
-            "MachineConfig {name} writes the pool's whole kubelet.conf, so no KubeletConfig would take effect; \
-            use --form drop-in, and merge the settings into that file"
+            "MachineConfig {name} writes the pool's whole kubelet.conf, so a KubeletConfig would \
+            have no effect; use --form drop-in, and merge the settings into that kubelet.conf"
         )),
         (Some(SettingsSource::Unseen), _) => Err(format!(
-            "{} may come from a KubeletConfig that is not in the input, which a new one would replace; \
-            give all of `oc get mcp,mc,kubeletconfig -o yaml`",
+            "{} may come from a KubeletConfig that is not in the input, and a new KubeletConfig \
+            would replace it; pass the whole output of `oc get mcp,mc,kubeletconfig -o yaml`",
             setup.name
         )),
         (_, Some(pool)) => Ok(KubeletConfig::copy_for(pool, serde_json::Value::Null)),
@@ -132,12 +135,21 @@ fn drop_in_name(setup: &KubeletSetup, sources: &Sources) -> String {
 
 fn for_drop_in(setup: &KubeletSetup, remedy: &Remedy, name: &str) -> Vec<String> {
     let sysctls = remedy.sysctls.as_ref().map(|_| {
-        format!("FIRST install {SYSCTL_FILE} and run `sysctl --system`. Without it, the kubelet dies at the next reboot.")
+        format!(
+            "FIRST install {SYSCTL_FILE} and run `sysctl --system`. Without that file, the kubelet \
+            fails to start after the next reboot."
+        )
     });
     let place = match setup.layers.main {
-        Main::Nodeadm => "Merge the settings into `spec.kubelet.config` of the pool's NodeConfig.".to_owned(),
-        _ if setup.target.reads_drop_ins() => format!("Save the settings as {name} in the kubelet's --config-dir, and restart it."),
-        _ => "Merge the settings into the kubelet's main file, as this release reads no drop-ins, and restart it.".to_owned(),
+        Main::Nodeadm => {
+            "Merge the settings into `spec.kubelet.config` of the pool's NodeConfig.".to_owned()
+        }
+        _ if setup.target.reads_drop_ins() => format!(
+            "Save the settings as {name} in the kubelet's --config-dir, and restart the kubelet."
+        ),
+        _ => "This kubelet version does not read drop-in files. Merge the settings into its main \
+            configuration file, and restart the kubelet."
+            .to_owned(),
     };
     sysctls.into_iter().chain([place]).collect()
 }
@@ -147,10 +159,11 @@ fn for_openshift(pool: &str) -> Vec<String> {
         format!(r#"  oc patch mcp/{pool} --type merge -p '{{"spec":{{"paused":{is_paused}}}}}'"#)
     };
     vec![
-        "Apply it while the pool is paused, so that no node gets half of it:".to_owned(),
+        "Apply this file while the pool is paused, so that no node gets only part of the change:"
+            .to_owned(),
         patch(true),
         "  oc apply -f THIS_FILE".to_owned(),
-        "Unpause only when the pause is all that this finds:".to_owned(),
+        "Unpause the pool only when this command reports nothing but the pause:".to_owned(),
         "  oc get clusterversion,mcp,mc,kubeletconfig,nodes -o yaml | poolkeeper check -"
             .to_owned(),
         patch(false),
@@ -159,7 +172,8 @@ fn for_openshift(pool: &str) -> Vec<String> {
 
 fn for_gke() -> Vec<String> {
     vec![
-        "Add to it whatever node system configuration the pool has now. GKE recreates the nodes:".to_owned(),
+        "Add the pool's current node system configuration to this file, then run this command. GKE \
+        recreates the nodes:".to_owned(),
         "  gcloud container node-pools update POOL --cluster CLUSTER --system-config-from-file THIS_FILE".to_owned(),
     ]
 }

@@ -209,11 +209,14 @@ impl<'a> Loader<'a> {
 
     /// Terraform gets a note, in case its folder is an environment after all.
     fn skip_fixture(&mut self, file: &Path, folder: &Path) -> Outcome {
-        let note = format!("{}: it holds test fixtures; name it to check them", folder.display());
+        let note = format!(
+            "{}: it contains test fixtures, which were skipped; pass its path to check them",
+            folder.display()
+        );
         if FileRole::of(file).is_some() && !self.reading.blind_spots.contains(&note) {
             self.reading.blind_spots.push(note);
         }
-        Outcome::Skipped("it is a test fixture; name its folder to check it".to_owned())
+        Outcome::Skipped("it is a test fixture; pass its directory to check it".to_owned())
     }
 
     /// Whether a file's name alone says that it is configuration, so that failing to read it

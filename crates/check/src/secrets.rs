@@ -121,7 +121,8 @@ impl Secrets {
             finding.message = fault.summary.trim_end_matches('.').to_owned();
             finding.why = fault.description.to_owned();
             finding.cure = None;
-            finding.place.text = "the details rest on a sensitive value".to_owned();
+            finding.place.text =
+                "details are hidden because they depend on a sensitive value".to_owned();
             finding.related.iter_mut().for_each(|label| label.text = "see also".to_owned());
         } else {
             let labels =

@@ -127,8 +127,9 @@ fn settle(setup: &mut KubeletSetup, sources: &Sources) -> usize {
     for problem in &mut setup.problems {
         problem.topic = setup.origin.topic.unwrap_or(problem.topic);
         if setup.origin.may_be_partial {
-            problem
-                .downgrade_if_incomplete("It may be a patch for an object that makes up for it.");
+            problem.downgrade_if_incomplete(
+                "This object may be a patch for another one that has the missing settings.",
+            );
         }
     }
     unfilled
@@ -142,7 +143,10 @@ pub(crate) fn point_at_outer_file(problem: &mut Problem, sources: &Sources) {
             let file = &sources[span.file];
             let text = file.text[span.start..span.end].lines().next().unwrap_or_default();
             let quote: String = text.chars().take(MAX_QUOTED).collect();
-            *label = format!("its line {}, `{quote}`: {label}", file.position(span.start).line);
+            *label = format!(
+                "line {} of the embedded file, `{quote}`: {label}",
+                file.position(span.start).line
+            );
         }
         *span = outer;
     };

@@ -64,7 +64,8 @@ impl Common {
     /// Makes the signal of a `[[signal]]` table, or looks it up if it is a shared one.
     pub fn load_signal(&self, spec: &spec::Signal) -> Result<&'static Signal, FormatError> {
         if spec.shared {
-            let why = "a shared signal has its patterns already; give yours a signal of their own";
+            let why = "a shared signal already has its patterns; put your patterns in a signal \
+                with another name";
             let shared = self.signals("name", std::slice::from_ref(&spec.name), &[])?;
             return spec
                 .pattern

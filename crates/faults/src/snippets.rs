@@ -6,7 +6,8 @@ impl Fault {
     /// A sentence on where to paste the snippet, and the snippet.
     pub fn snippet(&self) -> Option<(&'static str, &'static str)> {
         (self.id == "identity/metadata-not-ready").then_some((
-            "To wait with nothing else installed, paste this into the pod's spec:",
+            "To wait for the metadata server without installing anything, paste this into the \
+            pod's spec:",
             include_str!("../catalog/identity/metadata-not-ready.yaml"),
         ))
     }

@@ -51,7 +51,7 @@ fn problems_in(table: &'static Table, layers: &Layers, target: Target) -> Vec<Pr
     problems.extend(kernel_defaults::problem(&effective, layers, target));
     for problem in problems.iter_mut().filter(|_| !effective.is_main_seen) {
         problem.downgrade_if_incomplete(
-            "The main file, which is not in the input, may make up for it.",
+            "The main configuration file is not in the input, and may have the missing settings.",
         );
     }
     problems
@@ -71,7 +71,8 @@ fn without_a_table(version: Version, layers: &Layers, target: Target) -> Vec<Pro
         }
         _ => across_versions(layers, target),
     };
-    let caveat = format!("There is no table for kubelet {version}, which may accept it.");
+    let caveat =
+        format!("poolkeeper has no data for kubelet {version}, which may accept this setting.");
     for problem in problems.iter_mut().filter(|problem| problem.may_be_accepted) {
         problem.downgrade(Impact::Risk, &caveat);
     }
@@ -110,7 +111,7 @@ fn across_versions(layers: &Layers, target: Target) -> Vec<Problem> {
                 if agreeing == 1 { newest.to_string() } else { format!("{oldest} to {newest}") };
             let max_impact = if oldest <= OLDEST_CURRENT { Impact::Risk } else { Impact::Remark };
             let caveat = format!(
-                "That holds for kubelet {versions}. Pass --kubelet-version for a firm answer."
+                "This applies to kubelet {versions}. Pass --kubelet-version for a definite answer."
             );
             problem.downgrade(max_impact, &caveat);
         }

@@ -148,7 +148,7 @@ fn wrong_type(written: &Tree, go_type: &str, path: &str) -> Problem {
     let wanted = match go_type {
         "bool" => "true or false, with no quotes",
         "int32" => "a whole number of up to 32 bits, with no quotes",
-        "uint32" => "a whole number from 0, with no quotes",
+        "uint32" => "a whole number that is 0 or greater, with no quotes",
         "int64" => "a whole number, with no quotes",
         "float64" => "a number, with no quotes",
         "string" | "Time" => "a string",
@@ -159,7 +159,7 @@ fn wrong_type(written: &Tree, go_type: &str, path: &str) -> Problem {
     };
     let problem = Problem::refusal(
         written.span,
-        format!("`{path}` holds a value that the kubelet cannot decode"),
+        format!("`{path}` has a value that the kubelet cannot decode"),
         format!("this is {}; expected {wanted}", written.value.describe()),
     );
     match (&written.value, go_type) {
@@ -171,8 +171,12 @@ fn wrong_type(written: &Tree, go_type: &str, path: &str) -> Problem {
 }
 
 fn wrong_case(name: &str, key: &str, tree: &Tree) -> Problem {
-    let message = format!("`{name}` is in the wrong case, so the kubelet may ignore it");
-    let problem = Problem::refusal(tree.key_span, message, "only some such keys take effect");
+    let message = format!("`{name}` has the wrong capitalisation, so the kubelet may ignore it");
+    let problem = Problem::refusal(
+        tree.key_span,
+        message,
+        "only some keys work with the wrong capitalisation",
+    );
     problem.about(Topic::Ignored, Impact::Risk).cure(format!("Write `{key}`."))
 }
 
@@ -182,15 +186,19 @@ fn ignored_key(name: &str, tree: &Tree, prefix: &str, table: &Table) -> Problem 
     let is_known = Table::all().any(|other| other.fields.contains_key(path.as_str()));
     let (impact, label, cure) = if is_known {
         let label = format!("not a field in kubelet {}", table.version);
-        (Impact::Remark, label, "Remove it, or run a kubelet that knows it.".to_owned())
+        (
+            Impact::Remark,
+            label,
+            "Remove the field, or use a kubelet version that supports it.".to_owned(),
+        )
     } else if let Some(suggestion) = nearest(name, table.keys(prefix)) {
         (
             Impact::Risk,
-            "unknown key, so its value is lost".to_owned(),
+            "unknown key, so its value is ignored".to_owned(),
             format!("Write `{suggestion}`."),
         )
     } else if let Some(actual_path) = table.fields.keys().find(elsewhere) {
-        let label = "at the wrong depth, so its value is lost".to_owned();
+        let label = "at the wrong nesting level, so its value is ignored".to_owned();
         (Impact::Risk, label, format!("Check its indentation: the field is `{actual_path}`."))
     } else {
         let cure = "Remove it, or check its indentation.".to_owned();

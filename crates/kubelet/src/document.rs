@@ -58,10 +58,12 @@ impl Document {
             None => Document::broken(
                 Problem::refusal(
                     file.span(0..0),
-                    "the file holds no configuration",
+                    "the file contains no configuration",
                     "nothing here",
                 )
-                .cure(format!("Begin it with `apiVersion: {API_VERSION}` and `kind: {KIND}`.")),
+                .cure(format!(
+                    "Begin the file with `apiVersion: {API_VERSION}` and `kind: {KIND}`."
+                )),
             ),
         }
     }
@@ -94,13 +96,16 @@ impl Document {
         syntax: Syntax,
     ) -> Document {
         if is_limit {
-            let problem =
-                Problem::refusal(span, "the file is past a limit, and was not checked", message);
+            let problem = Problem::refusal(
+                span,
+                "the file exceeds one of poolkeeper's limits, and was not checked",
+                message,
+            );
             return Document::broken(problem.about(crate::Topic::Setting, crate::Impact::Risk));
         }
         let syntax = if syntax == Syntax::Json { "JSON" } else { "YAML" };
         let problem = Problem::refusal(span, format!("the file is not valid {syntax}"), message);
-        Document::broken(problem.cure("Mend the syntax."))
+        Document::broken(problem.cure("Fix the syntax."))
     }
 
     fn broken(problem: Problem) -> Document {
@@ -177,7 +182,7 @@ impl Document {
                     return None;
                 }
                 Some((_, tree)) => {
-                    Problem::refusal(tree.span, format!("`{key}` must be {wanted}"), "not that")
+                    Problem::refusal(tree.span, format!("`{key}` must be {wanted}"), "wrong value")
                 }
                 None => {
                     let first = entries.values().filter_map(|tree| tree.key_span).min();

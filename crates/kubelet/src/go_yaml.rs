@@ -31,9 +31,9 @@ impl Walker<'_> {
             } else if written != value {
                 return Ok(());
             } else if matches!(unsigned, ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN") {
-                "this is a number that JSON does not have"
+                "this number cannot be represented in JSON"
             } else if is_in_flow && (written.starts_with(':') || written.contains('?')) {
-                "between brackets, this needs quotes"
+                "this value needs quotes when it is inside brackets"
             } else {
                 return Ok(());
             };
@@ -55,7 +55,7 @@ impl Walker<'_> {
                 break;
             }
             let message = match line.as_bytes() {
-                [b'\t', ..] if !self.has_long_flow => Some("a tab begins this line"),
+                [b'\t', ..] if !self.has_long_flow => Some("this line begins with a tab"),
                 [b'%', ..] if !line.starts_with("%YAML 1.1") && !line.starts_with("%TAG") => {
                     Some("the kubelet reads only YAML 1.1")
                 }

@@ -43,7 +43,7 @@ pub(crate) fn problem(config: &Effective, layers: &Layers, target: Target) -> Op
     if let Some((name, wanted, persisted)) = layers.sysctls.conflict() {
         let wins = !is_in_image(layers, target) || persisted.file_name.as_str() >= LAST_FILES;
         let message = format!(
-            "`protectKernelDefaults` is on, and {name} is set to {} at boot",
+            "`protectKernelDefaults` is on, but {name} is set to {} at boot",
             persisted.value
         );
         let problem = Problem::refusal(persisted.span, message, format!("must be {wanted}"))
@@ -65,12 +65,14 @@ pub(crate) fn problem(config: &Effective, layers: &Layers, target: Target) -> Op
         && unset.iter().any(|name| NEVER_RIGHT_AT_BOOT.contains(name));
     let problem = if is_certain {
         let message =
-            format!("`protectKernelDefaults` is on, and nothing sets {}", unset.join(", "));
-        protection.refuse(message, "this release's node image does not set them")
+            format!("`protectKernelDefaults` is on, but nothing sets {}", unset.join(", "));
+        protection
+            .refuse(message, "the node image of this OpenShift version does not set these sysctls")
     } else {
         protection.refuse(
-            "`protectKernelDefaults` stops the kubelet on a node whose sysctls are not set",
-            format!("cannot tell whether the node sets {}", unset.join(", ")),
+            "`protectKernelDefaults` stops the kubelet on a node that does not have the required \
+            sysctls",
+            format!("the input does not show whether the node sets {}", unset.join(", ")),
         )
     };
     Some(problem.about(Topic::KernelDefaults, certainty(is_certain)))

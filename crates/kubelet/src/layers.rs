@@ -155,14 +155,18 @@ impl Layers {
             && !table.flags.contains_key("config-dir")
             && !matches!(self.main, Main::Nodeadm)
         {
-            let message = format!("kubelet {} reads no drop-ins", table.version);
+            let message = format!("kubelet {} does not read drop-in files", table.version);
             let problem = Problem::refusal(self.drop_ins[0].root.span, message, "has no effect");
-            problems.push(problem.about(Topic::Ignored, Impact::Risk).cure("Use the main file."));
+            problems.push(
+                problem
+                    .about(Topic::Ignored, Impact::Risk)
+                    .cure("Move the settings to the main configuration file."),
+            );
             return config;
         }
         let repeats = self.drop_ins.iter().flat_map(|drop_in| &drop_in.repeats).map(|&span| {
-            Problem::refusal(span, "a key stands twice in a drop-in", "the second time")
-                .cure("Keep one. Only the main file may repeat a key.")
+            Problem::refusal(span, "a key appears twice in a drop-in file", "repeated here")
+                .cure("Remove one of the two. Only the main configuration file can repeat a key.")
         });
         problems.extend(repeats);
 
@@ -181,9 +185,14 @@ impl Layers {
         }
         if !is_defaulted && let Some(ignored) = merged.entries_mut().remove("resolvConf") {
             // The internal type has another name for this one field.
-            let message = format!("kubelet {} ignores `resolvConf` in a drop-in", table.version);
+            let message =
+                format!("kubelet {} ignores `resolvConf` in a drop-in file", table.version);
             let problem = Problem::refusal(ignored.span, message, "has no effect");
-            problems.push(problem.about(Topic::Ignored, Impact::Risk).cure("Use the main file."));
+            problems.push(
+                problem
+                    .about(Topic::Ignored, Impact::Risk)
+                    .cure("Move the setting to the main configuration file."),
+            );
         }
         Decoder { mode: Mode::DropIn, table, problems }.decode(&merged, &mut config);
         if is_defaulted {

@@ -114,11 +114,9 @@ impl Problem {
                 .with_related(field_span, "missing from here")
                 .unless_set_elsewhere()
                 .cure(format!("Add {names} to `{field}`, in the same change as the thresholds."));
-        Some(
-            others
-                .iter()
-                .fold(problem, |problem, &(_, span)| problem.with_related(span, "nor this one")),
-        )
+        Some(others.iter().fold(problem, |problem, &(_, span)| {
+            problem.with_related(span, "no grace period either")
+        }))
     }
 
     pub(crate) fn unless_set_elsewhere(self) -> Self {

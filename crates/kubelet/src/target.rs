@@ -25,11 +25,11 @@ impl Target {
         let version = self.version.filter(|&version| Table::of(version).is_none())?;
         let newest = Table::newest().version;
         let instead = if version > newest {
-            format!("it was judged as {newest}, the newest release that has one")
+            format!("it was checked as {newest}, the newest version that poolkeeper knows")
         } else {
-            "only what the releases around it agree on was checked".to_owned()
+            "only the rules that the neighbouring versions share were checked".to_owned()
         };
-        Some(format!("there is no table for kubelet {version}, so {instead}"))
+        Some(format!("poolkeeper has no data for kubelet {version}, so {instead}"))
     }
 
     pub fn reads_drop_ins(&self) -> bool {

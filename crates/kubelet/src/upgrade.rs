@@ -43,14 +43,14 @@ pub fn caveats(versions: &[Version]) -> Vec<String> {
     let missing = among(|version| version < newest_known() && !has_table(version));
     let transcribed = transcribed.map(|versions| {
         format!(
-            "the flags and gates of kubelet {versions} were transcribed from its source, and no \
-            running kubelet has confirmed them, so the lists may be incomplete"
+            "the lists of flags and feature gates for kubelet {versions} were taken from its \
+            source code and not confirmed with a running kubelet, so they may be incomplete"
         )
     });
     let missing = missing.map(|versions| {
         format!(
-            "there is no table for kubelet {versions}, so what breaks there is reported at the \
-            next release that has one"
+            "poolkeeper has no data for kubelet {versions}, so anything that breaks there is \
+            reported at the next version that poolkeeper knows"
         )
     });
     transcribed.into_iter().chain(missing).collect()
@@ -65,8 +65,8 @@ pub fn without_versions(message: &str) -> String {
 /// kubeadm writes the flag for the pause image by itself, and takes it off again in an upgrade.
 pub fn allow_for_kubeadm(problem: &mut Problem) {
     if problem.topic == Topic::UnknownFlag && problem.message.ends_with(PAUSE_IMAGE_FLAG) {
-        let caveat = "`kubeadm upgrade` takes this flag out of kubeadm-flags.env, so the node is \
-            safe if that runs before the new kubelet starts.";
+        let caveat = "`kubeadm upgrade` removes this flag from kubeadm-flags.env, so the node is \
+            safe if that command runs before the new kubelet starts.";
         problem.downgrade(Impact::Risk, caveat);
     }
 }

@@ -44,7 +44,7 @@ impl MachinePool {
                 format!("Pool {pool} will roll out {name} when it is unpaused.")
             }
             0 => format!("{name} is the target of pool {pool}."),
-            _ => format!("Pool {pool} has sent {name} to {nodes}."),
+            _ => format!("Pool {pool} has assigned {name} to {nodes}."),
         }
     }
 }

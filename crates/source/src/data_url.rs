@@ -10,7 +10,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Undecodable {
-    #[error("it is not a data URL, and nothing is ever fetched")]
+    #[error("it is not a data URL, and poolkeeper never downloads files")]
     Remote,
     #[error("its data URL has no comma")]
     NoComma,
@@ -19,7 +19,7 @@ pub enum Undecodable {
     #[error("it is not valid gzip")]
     Gzip,
     #[error(
-        "it is past the limit of 1 MiB for a file inside another, or of 64 MiB for all of them"
+        "it exceeds the limit of 1 MiB for one embedded file, or 64 MiB for all embedded files"
     )]
     TooLarge,
 }

@@ -6,7 +6,7 @@ use crate::{SourceFile, Span};
 /// Why an input gave no text.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("no such file or folder")]
+    #[error("no such file or directory")]
     Missing,
     #[error("it is empty")]
     Empty,
@@ -67,7 +67,11 @@ impl SyntaxError {
     /// A message that says why a file of YAML or JSON was not read.
     pub fn describe(&self, file: &SourceFile) -> String {
         let line = file.position(self.span.start).line;
-        let verdict = if self.is_limit { "is past a limit" } else { "is not valid YAML or JSON" };
+        let verdict = if self.is_limit {
+            "exceeds one of poolkeeper's limits"
+        } else {
+            "is not valid YAML or JSON"
+        };
         format!("line {line} {verdict}: {self}")
     }
 }

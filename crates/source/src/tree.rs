@@ -17,7 +17,10 @@ impl NodeLimits {
     pub fn count_node(&mut self, depth: usize, at: Span) -> Result<(), SyntaxError> {
         self.nodes += 1;
         if depth > MAX_DEPTH {
-            return Err(SyntaxError::limit(at, format!("nested more than {MAX_DEPTH} deep")));
+            return Err(SyntaxError::limit(
+                at,
+                format!("nested more than {MAX_DEPTH} levels deep"),
+            ));
         }
         if self.nodes > MAX_NODES {
             return Err(SyntaxError::limit(at, format!("more than {MAX_NODES} keys and values")));

@@ -78,7 +78,10 @@ impl Unpacker {
         let mut whole = Cursor::new(head).chain(reader);
         let Some(packing) = packing else { return visit(path, &mut whole) };
         if depth == self.limits.depth {
-            return self.record_unread(path, format!("only {depth} layers of packing are opened"));
+            return self.record_unread(
+                path,
+                format!("only {depth} levels of nested archives or compression are unpacked"),
+            );
         }
         let depth = depth + 1;
         let decoder: Box<dyn Read> = match packing {
@@ -175,7 +178,7 @@ impl Unpacker {
         if self.members.get() > self.limits.members {
             self.record_unread(
                 archive,
-                format!("only {} files in it are read", self.limits.members),
+                format!("only the first {} files in it are read", self.limits.members),
             );
             return None;
         }
@@ -192,7 +195,13 @@ impl Unpacker {
     }
 
     fn record_damage(&self, path: &Path, error: impl Display) {
-        self.record_unread(path, format!("it is cut short, damaged or packed in a way that is not read here, and was read only in part ({error})"));
+        self.record_unread(
+            path,
+            format!(
+                "it was read only in part, because it is truncated, damaged or packed in an \
+                unsupported format ({error})"
+            ),
+        );
     }
 
     /// Each layer notices the same damage, so only the first is kept.

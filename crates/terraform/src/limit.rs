@@ -49,11 +49,11 @@ impl fmt::Display for Limit {
             Limit::Repeats => write!(f, "{MAX_REPEATS} repeats of a block"),
             Limit::Instances => write!(f, "{MAX_INSTANCES} instances and blocks"),
             Limit::ModuleNesting => write!(f, "{MAX_MODULE_NESTING} nested modules"),
-            Limit::Calls => write!(f, "{MAX_CALLS} calls of modules"),
+            Limit::Calls => write!(f, "{MAX_CALLS} module calls"),
             Limit::FileSize => {
                 write!(f, "{} MiB for a file that a function reads", MAX_READ_BYTES >> 20)
             }
-            Limit::Listing => write!(f, "{MAX_LISTED} files for `fileset` to look at"),
+            Limit::Listing => write!(f, "{MAX_LISTED} files for `fileset` to search"),
         }
     }
 }

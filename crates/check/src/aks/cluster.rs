@@ -45,7 +45,10 @@ pub(super) fn read(graph: &ResourceGraph, inventory: &mut Inventory) {
         let count = clusters.len() - MAX_CLUSTERS;
         inventory.unchecked.push(Unchecked::new(
             first.body.span,
-            format!("{count} of type {CLUSTER} are past the limit of {MAX_CLUSTERS}, and were not checked"),
+            format!(
+                "resources of type {CLUSTER} exceed the limit of {MAX_CLUSTERS}, and {count} were \
+                not checked"
+            ),
             "Split the configuration into several root modules.",
         ));
     }
@@ -60,7 +63,8 @@ fn without_default_pool(cluster: &Resource) -> Unchecked {
             "the default pool of {} was not checked: its block is missing or unknown",
             cluster.name
         ),
-        "Give the variables that the block depends on with `--var-file`, or check a plan.",
+        "Pass the variables that the block depends on with `--var-file`, or check a Terraform \
+        plan.",
     )
 }
 

@@ -14,8 +14,8 @@ pub(super) fn problem(spec: &PoolSpec) -> Option<Problem> {
     (low_percent > high_percent && spec.resource.input_kind != InputKind::Live).then(|| {
         Problem::refusal(
             low.span().or(high.span()),
-            "the low threshold for collecting images is above the high one",
-            format!("the low one is {low_percent}, and the high one {high_percent}"),
+            "the low threshold for image garbage collection is above the high threshold",
+            format!("the low threshold is {low_percent}, and the high threshold is {high_percent}"),
         )
         .cure("Set `image_gc_low_threshold` below `image_gc_high_threshold`.")
     })

@@ -115,7 +115,7 @@ fn kubelet_identity(context: &ClusterContext) -> Setting<String> {
     let principal = context.cluster.at("service_principal").block();
     name_of(own, IDENTITY, context.lookup)
         .or(principal.read(|_| Some("service principal".to_owned())))
-        .or_default("made by AKS".to_owned(), AKS)
+        .or_default("created by AKS".to_owned(), AKS)
 }
 
 /// The name of the resource with this id.

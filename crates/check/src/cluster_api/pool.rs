@@ -18,7 +18,7 @@ const SKIP_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 pub(super) static PROFILE: PlatformProfile = PlatformProfile {
     platform: Platform::ClusterApi,
-    refusal: "Cluster API makes no machine from it.",
+    refusal: "Cluster API cannot create a Machine with this setting.",
     exhaustion_error: "CIDRNotAvailable",
     checks_summed_maxima: false,
     network_noun: "network",

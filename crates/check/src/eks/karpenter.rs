@@ -239,7 +239,7 @@ fn apply_account<'a>(
     let has_its_role = role.is_some() || module_role.is_some_and(|(_, is_prefix)| is_prefix);
     if apply_network(spec, has_its_role, draft, node_pool, context) {
         node_pool.module_role = module_role
-            .map(|(made, _)| Label::new(made.body.span, "the module's role has another name"));
+            .map(|(made, _)| Label::new(made.body.span, "the module's role has a different name"));
     }
 }
 

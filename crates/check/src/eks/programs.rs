@@ -81,7 +81,8 @@ pub(super) fn ebs_driver(span: Span) -> MetadataUser {
         name: "the EBS CSI driver",
         span,
         needs: "the node's credentials",
-        cure: "Give the driver a role of its own, by Pod Identity or by its service account's annotation.",
+        cure: "Give the driver its own IAM role, through Pod Identity or an annotation on its \
+            Kubernetes service account.",
     }
 }
 

@@ -75,7 +75,7 @@ pub(super) fn of_managed_group(group: &Resource) -> Vec<RefusedSetting> {
     let mut refusals = Refusals::by("the AWS provider");
     for taint in group.at("taint").each().iter().filter(|taint| taint.is_certain) {
         let effects = ["NO_SCHEDULE", "NO_EXECUTE", "PREFER_NO_SCHEDULE"];
-        refusals.need_one_of(taint.at("effect"), "an effect as EKS spells it", &effects);
+        refusals.need_one_of(taint.at("effect"), "an effect that EKS accepts", &effects);
     }
     refusals.found
 }
@@ -86,7 +86,7 @@ pub(super) fn of_node_pool(pool: &Manifest) -> Vec<RefusedSetting> {
     for requirement in spec.at("requirements").each() {
         let (operator, values) = (requirement.at("operator"), requirement.at("values"));
         refusals.need_spelling(Field::Present(requirement), &["key", "operator", "values"]);
-        refusals.need_one_of(operator, "an operator", OPERATORS);
+        refusals.need_one_of(operator, "a valid operator", OPERATORS);
         if operator.is_absent() {
             refusals.add(
                 requirement,
@@ -101,15 +101,20 @@ pub(super) fn of_node_pool(pool: &Manifest) -> Vec<RefusedSetting> {
     }
     for taint in ["taints", "startupTaints"].iter().flat_map(|key| spec.at(key).each()) {
         let effects = ["NoSchedule", "NoExecute", "PreferNoSchedule"];
-        refusals.need_one_of(taint.at("effect"), "an effect", &effects);
+        refusals.need_one_of(taint.at("effect"), "a valid taint effect", &effects);
     }
     if let Some(settings) = spec.at("kubelet").item().filter(|_| pool.is_v1()) {
         let cure = "Move the settings to the node class's `spec.kubelet`.";
-        refusals.add(settings, false, "only v1beta1 has this here", cure);
+        refusals.add(settings, false, "only v1beta1 allows this field here", cure);
     }
     let is_retired = |policy: &&Item| pool.is_v1() && policy.known() == Some("WhenUnderutilized");
     if let Some(policy) = pool.at("spec.disruption.consolidationPolicy").item().filter(is_retired) {
-        refusals.add(policy, true, "only v1beta1 has this", "Write `WhenEmptyOrUnderutilized`.");
+        refusals.add(
+            policy,
+            true,
+            "only v1beta1 has this value",
+            "Write `WhenEmptyOrUnderutilized`.",
+        );
     }
     refusals.found
 }
@@ -147,20 +152,21 @@ pub(super) fn of_eksctl_group(group: &Item, is_managed: bool, zones: Field) -> V
             refusals.add(
                 count,
                 true,
-                "not a count",
-                "Write a whole number that is not below zero.",
+                "not a valid node count",
+                "Write a whole number, zero or greater.",
             );
         }
     }
     if let Some(settings) = group.at("kubeletExtraConfig").item().filter(|_| is_managed) {
-        let cure = "Move the group to `nodeGroups`, or put the settings in a NodeConfig in `overrideBootstrapCommand`.";
-        refusals.add(settings, true, "only a self-managed group has this", cure);
+        let cure = "Move the node group to `nodeGroups`, or put the settings in a NodeConfig in \
+            `overrideBootstrapCommand`.";
+        refusals.add(settings, true, "only a self-managed node group supports this", cure);
     }
     if let Some(zones) = zones.list(Item::known).value() {
         let is_outside = |zone: &&Item| zone.known().is_some_and(|zone| !zones.contains(&zone));
         for zone in group.at("availabilityZones").each().iter().filter(is_outside) {
             let cure =
-                "Use one of the cluster's `availabilityZones`, which are those that have subnets.";
+                "Use one of the cluster's `availabilityZones`. Only those zones have subnets.";
             refusals.add(zone, false, "not one of the cluster's zones", cure);
         }
     }

@@ -48,7 +48,7 @@ pub(super) fn store(
                 Unchecked::new(
                     pool.span,
                     message,
-                    "Give the variables with `--var-file`, or check a plan.",
+                    "Pass the variables with `--var-file`, or check a Terraform plan.",
                 )
             }));
         }
@@ -90,16 +90,20 @@ pub(super) fn explain_unjudged(
     reading: &mut Reading,
 ) {
     let groups = accounts.iter().flat_map(|account| account.all(AUTOSCALING_GROUP)).map(|group| {
-        let why = "which launch template it uses cannot be told from the input";
-        (group.body.span, (why, "Check a plan: `terraform show -json PLAN | poolkeeper check -`."))
+        let why = "the input does not show which launch template it uses";
+        (
+            group.body.span,
+            (why, "Check a Terraform plan: `terraform show -json PLAN | poolkeeper check -`."),
+        )
     });
     let is_partial = |own: &&Manifest| {
         own.is("karpenter.sh", "NodePool") && own.at("spec.template.spec.nodeClassRef").is_absent()
     };
     let pools = manifests.iter().filter(is_partial).map(|pool| {
         let cure =
-            "Give it a `nodeClassRef`. If it is a patch, pipe in what `kustomize build` prints.";
-        (pool.span, ("it names no node class", cure))
+            "Give the NodePool a `nodeClassRef`. If it is a Kustomize patch, pipe in the output of \
+            `kustomize build`.";
+        (pool.span, ("it does not refer to a node class", cure))
     });
     let reasons = HashMap::<_, _>::from_iter(groups.chain(pools));
     let inventories =

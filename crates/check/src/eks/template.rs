@@ -95,33 +95,35 @@ pub(super) fn conflicts(
         (own, "disk_size"),
         reference,
         TEMPLATE,
-        "Set the size in the template's `block_device_mappings` instead.",
+        "Set the disk size in the launch template's `block_device_mappings` instead.",
     );
     refuse(
         (own, "remote_access"),
         reference,
         TEMPLATE,
-        "Set `key_name` and the security groups in the template instead.",
+        "Set `key_name` and the security groups in the launch template instead.",
     );
     if let Some(template) = template {
         refuse(
             (own, "instance_types"),
             template.at("instance_type"),
             "an instance type in its launch template",
-            "Set the instance type in only one of the two.",
+            "Set the instance type in either the node group or the launch template, not in both.",
         );
         refuse(
             (&template.body, "iam_instance_profile"),
             reference,
-            "a managed group's template",
-            "Take it out of the template. EKS makes a profile for `node_role_arn`.",
+            "a managed node group's launch template",
+            "Remove it from the launch template. EKS creates an instance profile for \
+            `node_role_arn`.",
         );
         for interface in template.at("network_interfaces").each() {
             refuse(
                 (interface, "subnet_id"),
                 reference,
-                "a managed group's template",
-                "Take it out of the template, and list the subnet in `subnet_ids`.",
+                "a managed node group's launch template",
+                "Remove it from the launch template, and list the subnet in the node group's \
+                `subnet_ids`.",
             );
         }
         // The EKS module drops these by itself.
@@ -133,7 +135,7 @@ pub(super) fn conflicts(
                 (own, name),
                 template.at("image_id"),
                 "an image in its launch template",
-                "Take it out of the group, since the template's image decides it.",
+                "Remove it from the node group, because the launch template's image determines it.",
             );
         }
     }

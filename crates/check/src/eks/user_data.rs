@@ -178,18 +178,18 @@ impl Content {
     /// The error's words never quote the text, which may hold secrets.
     fn toml_error(&self) -> Option<String> {
         if self.is_mime == Some(true) {
-            return Some("a MIME document".to_owned());
+            return Some("this is a MIME document".to_owned());
         }
         let text = &self.parts.first()?.text;
         let error = text.parse::<toml::Table>().err()?;
         let is_repeated = error.message().contains("duplicate");
         let is_script = text.trim_start().starts_with("#!");
         let words = if is_repeated {
-            "it sets a key or opens a table twice"
+            "a key or a table is defined twice"
         } else if is_script {
-            "a shell script"
+            "this is a shell script"
         } else {
-            "it does not parse"
+            "cannot be parsed"
         };
         (is_repeated || is_script || !has_placeholder(text)).then(|| words.to_owned())
     }

@@ -50,7 +50,10 @@ pub fn fix_all(paths: &[PathBuf], options: &Options, allows_risky: bool) -> FixO
             break;
         }
         if round == MAX_ROUNDS {
-            let note = format!("fixing stopped at the limit of {MAX_ROUNDS} rounds; run it again");
+            let note = format!(
+                "fixing stopped at the limit of {MAX_ROUNDS} rounds; run the command again to \
+                continue"
+            );
             fixed.report.reading.blind_spots.push(note);
             break;
         }
@@ -175,7 +178,7 @@ impl FixOutcome {
         }
         let notes = failed.iter().map(|(id, path, _)| {
             format!(
-                "{}: the fix for {id} was not made, since it did not cure the fault there",
+                "{}: the fix for {id} was not applied, because it did not remove the finding",
                 path.display()
             )
         });

@@ -42,7 +42,7 @@ impl FileChange {
             io::Error::other(
                 match self.before.text.lines().position(|line| line.contains('\u{fffd}')) {
                     Some(at) => {
-                        format!("line {} is not valid UTF-8; save the file as that", at + 1)
+                        format!("line {} is not valid UTF-8; save the file as UTF-8", at + 1)
                     }
                     None => "it has changed since it was read".to_owned(),
                 },
@@ -109,7 +109,10 @@ mod unix {
         let (owner, made) = ((old.uid(), old.gid()), new.metadata()?);
         if owner != (made.uid(), made.gid()) {
             fchown(new, Some(owner.0), Some(owner.1)).map_err(|_| {
-                refusal(format!("you cannot keep its owner and group, {}:{}", owner.0, owner.1))
+                refusal(format!(
+                    "you do not have permission to keep its owner and group, {}:{}",
+                    owner.0, owner.1
+                ))
             })?;
         }
         copy_attributes(&File::open(path)?, new)

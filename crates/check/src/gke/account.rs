@@ -105,16 +105,17 @@ pub(super) fn scopes(
 fn default_scopes(spec: &PoolSpec, account: &Setting<Account>) -> Setting<Vec<Scope>> {
     let named = |names: &[&str]| names.iter().map(|name| Scope::new(name)).collect();
     match (spec.kind, account.value().map(|account| account.is_default), spec.config) {
-        (PoolKind::AutoProvisioned, ..) => {
-            Setting::Default(named(&["logging.write", "monitoring"]), "GKE, as users report")
-        }
+        (PoolKind::AutoProvisioned, ..) => Setting::Default(
+            named(&["logging.write", "monitoring"]),
+            "GKE, according to user reports",
+        ),
         (_, _, Field::Absent) if spec.input_kind == InputKind::Written => {
             Setting::Default(Scope::gke_default(), "the provider")
         }
         (_, Some(true), _) => Setting::Default(Scope::gke_default(), GKE),
         (_, Some(false), _) => Setting::Default(
             named(&["cloud-platform", "userinfo.email"]),
-            "GKE, for a custom account",
+            "GKE, for a custom service account",
         ),
         (_, None, _) => Setting::Unknown(None),
     }

@@ -26,7 +26,8 @@ pub(crate) fn read(graph: &ResourceGraph, inventory: &mut Inventory) {
         inventory.unchecked.extend(left_out.next().map(|first| {
             let count = left_out.count() + 1;
             let message = format!(
-                "{count} of type {kind} are past the limit of {MAX_JUDGED}, and were not checked"
+                "resources of type {kind} exceed the limit of {MAX_JUDGED}, and {count} were not \
+                checked"
             );
             Unchecked::new(
                 first.body.span,

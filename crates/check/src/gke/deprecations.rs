@@ -32,7 +32,9 @@ fn cgroup_v1(pool: &gke::Pool) -> Option<Deprecation> {
     let mode = pool.cgroup_mode.given().filter(|mode| mode.value == "CGROUP_MODE_V1")?;
     let fix = Fix {
         risk: Some(
-            "programs that know only cgroup v1, such as old JVMs, miss their limits".to_owned(),
+            "programs that support only cgroup v1, such as old JVMs, no longer detect their \
+            resource limits"
+                .to_owned(),
         ),
         ..Fix::safe("Use cgroup v2.".to_owned(), Change::replace(mode, &["CGROUP_MODE_V2"], true))
     };

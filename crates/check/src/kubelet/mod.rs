@@ -119,7 +119,7 @@ impl Kubelets {
                 reading.inventory.unchecked.push(unchecked);
                 return Ok(None);
             }
-            let reason = "it is a template; render it and pipe the result in";
+            let reason = "it is a template; render it and pipe the result to poolkeeper";
             reading.blind_spots.push(format!("{}: {reason}", path.display()));
             return Err(Unusable::Skipped(reason.to_owned()));
         }
@@ -214,7 +214,7 @@ impl Kubelets {
         for builder in &self.builders {
             unused_files.remove(&builder.span.file);
         }
-        let reason = "its Cluster API objects hold no kubelet settings and no pool";
+        let reason = "its Cluster API objects contain no kubelet settings and no pool";
         unused.extend(unused_files.into_iter().map(|file| (file, reason)));
         self.node_files.assemble(&mut self.builders, &mut unused, reading);
         for builder in self.builders {
@@ -233,8 +233,9 @@ fn broken_toml(file: &SourceFile) -> Option<Unchecked> {
     let error = file.text.parse::<toml::Table>().err().filter(|_| !has_placeholder(&file.text))?;
     Some(Unchecked::new(
         file.span(error.span().unwrap_or_default()),
-        "this configuration of containerd was not checked: it is not valid TOML",
-        "Mend it, since containerd does not start with it. If it is a template, render it.",
+        "this containerd configuration was not checked: it is not valid TOML",
+        "Fix the syntax, because containerd cannot start with this file. If the file is a \
+        template, render it first.",
     ))
 }
 

@@ -113,7 +113,7 @@ impl NodeFiles {
             found.extend(patches.map(|file| SetupBuilder { is_superseded, ..patch(file) }));
             if found.is_empty() {
                 unused.extend(group.0.values().map(|&(id, _)| {
-                    (id, "it holds sysctls, and no kubelet's settings are beside it")
+                    (id, "it contains sysctls, but there is no kubelet configuration next to it")
                 }));
             }
             builders.extend(found);
@@ -182,7 +182,10 @@ impl Group {
             (_, Some(first)) => {
                 if !mains.is_empty() {
                     let path = first.path.display();
-                    reading.blind_spots.push(format!("{path}: there are several main files beside it, so it was judged apart from them"));
+                    reading.blind_spots.push(format!(
+                        "{path}: there are several main configuration files next to it, so it was \
+                        checked separately from them"
+                    ));
                 }
                 (mains.iter().map(alone).collect(), builder(first, rest))
             }
@@ -229,7 +232,7 @@ impl Group {
                 ignored(
                     file,
                     "the kubelet is started without --config-dir",
-                    "Add --config-dir to its command line.",
+                    "Add --config-dir to the kubelet's command line.",
                 )
             });
             builder.problems.extend(unread);
@@ -242,7 +245,7 @@ impl Group {
         let problem = |file| {
             ignored(
                 file,
-                "the kubelet reads only the drop-ins whose names end in .conf",
+                "the kubelet reads only the drop-in files whose names end in .conf",
                 "Rename the file.",
             )
         };

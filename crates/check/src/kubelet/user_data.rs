@@ -38,6 +38,6 @@ pub(super) fn leave_unchecked(span: Span, why: impl Display, reading: &mut Readi
     reading.inventory.unchecked.push(Unchecked::of_kubelet(
         span,
         format!("a NodeConfig in this user data was not checked: {why}"),
-        "Mend it, or render it if it is a template.",
+        "Fix the NodeConfig, or render it first if it is a template.",
     ));
 }

@@ -108,7 +108,8 @@ impl Manifests {
                 let Some(pod) = pod else { return Content::Nothing };
                 let Some(template) = pod::read(typed, pod, location, &self.identity_schemes) else {
                     return Content::Unusable(
-                        "it names no image, so it is taken for a patch; pipe in `kustomize build`",
+                        "it has no image, so it is treated as a patch; pipe in the output of \
+                        `kustomize build`",
                     );
                 };
                 self.templates.push(template);

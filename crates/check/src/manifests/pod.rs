@@ -130,5 +130,5 @@ fn privileges(container: &Node) -> impl Iterator<Item = Label> {
 fn host_path(volume: &Node) -> Option<Label> {
     at(volume, "hostPath")
         .and(volume.entry("hostPath"))
-        .map(|path| Label::new(path.span(), "a folder of the node"))
+        .map(|path| Label::new(path.span(), "a directory on the node"))
 }

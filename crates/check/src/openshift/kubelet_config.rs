@@ -126,7 +126,7 @@ impl<'a> KubeletConfig<'a> {
     pub fn problems(&self, version: Option<Version>) -> Vec<Problem> {
         let root = &self.object.root;
         let denied = |entry: &Entry, message: &str, cure: &str| {
-            Problem::refusal(entry.span(), message, "refused")
+            Problem::refusal(entry.span(), message, "not allowed")
                 .about(Topic::Denied, Impact::Refusal)
                 .cure(cure)
         };
@@ -168,12 +168,12 @@ impl<'a> KubeletConfig<'a> {
             .filter(|entry| !SPEC_KEYS.contains(&entry.key.as_str()))
             .chain(self.object.root.entry("kubeletConfig"));
         misplaced_keys.map(|entry| {
-            let message = format!("`{}` does not reach the kubelet from here", entry.key);
+            let message = format!("`{}` has no effect on the kubelet in this position", entry.key);
             let cure = match poolkeeper_source::nearest(&entry.key, SPEC_KEYS) {
                 Some(meant) if meant != entry.key => format!("Write `{meant}`."),
                 _ => "Put the kubelet's settings under `spec.kubeletConfig`.".to_owned(),
             };
-            Problem::refusal(entry.key_span, message, "not a field at this place")
+            Problem::refusal(entry.key_span, message, "not a valid field here")
                 .about(Topic::Ignored, Impact::Risk)
                 .cure(cure)
         })

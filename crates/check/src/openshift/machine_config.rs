@@ -96,7 +96,7 @@ impl<'a> MachineConfig<'a> {
         );
         match why {
             Undecodable::Remote => {
-                let cure = "Fetch the file, and check it by itself.";
+                let cure = "Download the file, and check it separately.";
                 reading.inventory.unchecked.push(Unchecked::of_kubelet(at, reason, cure));
             }
             _ => reading.failed.push(Unread::new(host, reason)),
@@ -177,7 +177,7 @@ impl<'a> MachineConfig<'a> {
     pub fn unread_drop_ins(&self) -> impl Iterator<Item = Problem> {
         let files = self.object.root.list("spec.config.storage.files").iter();
         files.filter(|file| self.drop_ins.contains_key(file.text("path"))).map(|file| {
-            let message = "the kubelet reads no drop-ins before OpenShift 4.21";
+            let message = "the kubelet does not read drop-in files before OpenShift 4.21";
             Problem::refusal(
                 file.entry("path").map(|path| path.span()),
                 message,

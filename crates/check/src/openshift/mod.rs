@@ -78,7 +78,7 @@ impl Clusters {
     ) {
         for objects in self.clusters() {
             if !read_cluster(&objects, target, reading) {
-                let reason = "its OpenShift objects hold no kubelet settings and no pool";
+                let reason = "its OpenShift objects contain no kubelet settings and no pool";
                 unused.extend(objects.iter().map(|object| (object.root.span.file, reason)));
             }
         }
@@ -122,7 +122,8 @@ fn read_cluster(objects: &[Object], target: Target, reading: &mut Reading) -> bo
     if let Some(twice) = repeated(current.iter().copied()).filter(|object| object.is_live()) {
         let path = reading.sources[twice.root.span.file].path.display();
         reading.blind_spots.push(format!(
-            "{path}: {} {} is in the input twice, so no rollout was followed; give one cluster's objects at a time",
+            "{path}: {} {} is in the input twice, so rollouts were not checked; pass the objects \
+            of one cluster at a time",
             twice.kind,
             twice.name()
         ));

@@ -83,12 +83,14 @@ impl<'a> RenderHistory<'a> {
         match &self.pool.target {
             Some(name) => self.target().is_none().then(|| {
                 format!(
-                    "{name}, the target of pool {pool}, is not in the input; add `oc get mc -o yaml`"
+                    "{name}, the target of pool {pool}, is not in the input; add the output of `oc \
+                    get mc -o yaml`"
                 )
             }),
             None => (self.renders().count() > 1).then(|| {
                 format!(
-                    "pool {pool} is not in the input, so its newest render was taken for its target"
+                    "pool {pool} is not in the input, so its newest rendered MachineConfig was \
+                    assumed to be its target"
                 )
             }),
         }
@@ -130,7 +132,10 @@ impl<'a> RenderHistory<'a> {
         for problem in setup.problems.iter_mut().filter(|problem| problem.impact == Impact::Refusal)
         {
             problem.impact = Impact::Risk;
-            problem.caveat = Some(format!("Yet {} is Ready on this render.", ready_node.sent.name));
+            problem.caveat = Some(format!(
+                "However, {} is Ready with this rendered MachineConfig.",
+                ready_node.sent.name
+            ));
         }
     }
 

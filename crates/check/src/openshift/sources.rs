@@ -51,11 +51,16 @@ fn of_kubelet_config(
     let is_explained = setup.problems.iter().any(|problem| problem.impact == Impact::Refusal)
         || cluster.unmatched(config).is_some();
     if let Some(entry) = config.failure().filter(|_| !is_explained) {
-        let message = format!("the operator has refused KubeletConfig {}", config.object.name());
-        let problem = Problem::refusal(entry.span(), message, "its last word");
-        setup
-            .problems
-            .push(problem.about(Topic::Denied, Impact::Risk).cure("Mend what its status names."));
+        let message = format!(
+            "the Machine Config Operator has rejected KubeletConfig {}",
+            config.object.name()
+        );
+        let problem = Problem::refusal(entry.span(), message, "its latest status condition");
+        setup.problems.push(
+            problem
+                .about(Topic::Denied, Impact::Risk)
+                .cure("Fix the problem that the KubeletConfig's status describes."),
+        );
     }
     setup
 }
@@ -68,7 +73,8 @@ fn downgrade_for_patch(patch: &KubeletConfig, setup: &mut KubeletSetup) {
         if alone.iter().any(|own| own.message == problem.message && own.impact < Impact::Refusal) {
             problem.impact = Impact::Risk;
             problem.caveat = Some(
-                "It has no selector, so it may be a patch for a KubeletConfig that makes up for it."
+                "This KubeletConfig has no selector, so it may be a patch for another one that has \
+                the missing settings."
                     .to_owned(),
             );
         }

@@ -71,7 +71,7 @@ fn parse(text: &str) -> Result<(Vec<String>, String), String> {
     loop {
         let (id, after) = rest.split_at(rest.find([' ', '\t', ',', ':']).unwrap_or(rest.len()));
         if id.is_empty() {
-            return Err("it needs a fault's id, then a reason".to_owned());
+            return Err("it needs a fault id, followed by a reason".to_owned());
         }
         fault_id::validate(id)?;
         ids.push(id.to_owned());

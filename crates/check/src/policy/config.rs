@@ -103,7 +103,7 @@ impl Config {
         for check in file.check {
             config.fail_on = parse_value("fail-on", check.fail_on, |text| {
                 let known = THRESHOLDS.into_iter().find(|&threshold| threshold == text);
-                known.ok_or_else(|| format!("it is one of {}", THRESHOLDS.join(", ")))
+                known.ok_or_else(|| format!("it must be one of {}", THRESHOLDS.join(", ")))
             })?;
             config.kubelet_version =
                 parse_value("kubelet-version", check.kubelet_version, |text| text.parse())?;
@@ -117,7 +117,7 @@ impl Config {
                 let root = parse_value("root", root, |root| {
                     Some(folder.join(root))
                         .filter(|root| root.is_dir())
-                        .ok_or("there is no such folder")
+                        .ok_or("there is no such directory")
                 })?;
                 let (name, var_files) = (name.into_inner(), in_folder(var_files));
                 config.environments.push(ListedEnvironment { name, root, var_files });

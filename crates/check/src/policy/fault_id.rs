@@ -6,7 +6,7 @@ pub(super) fn validate(id: &str) -> Result<(), String> {
         return Ok(());
     }
     Err(match poolkeeper_faults::suggest(id).first() {
-        Some(near) => format!("`{id}` is no fault's id (did you mean `{near}`?)"),
-        None => format!("`{id}` is no fault's id (`poolkeeper explain` lists them)"),
+        Some(near) => format!("`{id}` is not a known fault id (did you mean `{near}`?)"),
+        None => format!("`{id}` is not a known fault id (`poolkeeper explain` lists them)"),
     })
 }

@@ -8,7 +8,8 @@ use poolkeeper_terraform::{Cause, Gap, Limit, MissingModule};
 use crate::reading::Reading;
 use crate::unchecked::modules::makes_pools;
 
-const USE_A_PLAN: &str = "Check a plan: `terraform show -json PLAN | poolkeeper check -`.";
+const USE_A_PLAN: &str =
+    "Check a Terraform plan: `terraform show -json PLAN | poolkeeper check -`.";
 
 /// `Some` if node pools are lost in the gap.
 pub(super) fn lost_pools(
@@ -24,14 +25,14 @@ pub(super) fn lost_pools(
         }
         Cause::Limit(limit @ (Limit::Steps | Limit::Instances)) if has_pools => {
             let message =
-                format!("evaluation met the limit of {limit}, so some pools were not checked");
+                format!("evaluation reached the limit of {limit}, so some pools were not checked");
             (message, USE_A_PLAN.to_owned())
         }
         // Other files that pools read, such as SSH keys, decide nothing that is judged.
         Cause::OutsideTree if has_pools && is_decoded(gap, reading) => (
-            "the node pools take settings from a file outside the folders that were given"
+            "the node pools read settings from a file outside the directories that you passed"
                 .to_owned(),
-            "Also name the folder that has the file.".to_owned(),
+            "Also pass the directory that contains the file.".to_owned(),
         ),
         _ => return None,
     };
@@ -49,22 +50,24 @@ fn absence(why: MissingModule, gap: &Gap, root: &Path, reading: &Reading) -> (St
     let get = fetching(if is_tofu { "tofu" } else { "terraform" }, root);
     match why {
         MissingModule::NotFetched => {
-            ("it is not on disk".into(), format!("Fetch it with `{get}`."))
+            ("the module has not been downloaded".into(), format!("Download it with `{get}`."))
         }
         MissingModule::Outdated => (
-            "another source or version is on disk".into(),
-            format!("Fetch this one with `{get} -update`."),
+            "the downloaded copy has a different source or version".into(),
+            format!("Download the right one with `{get} -update`."),
         ),
         MissingModule::NoFolder => (
-            "its folder is missing or holds no Terraform".into(),
-            "Mend its `source`, or check the folder out.".into(),
+            "its directory is missing or contains no Terraform files".into(),
+            "Correct the module's `source`, or check out the directory.".into(),
         ),
         MissingModule::ComputedSource => {
             ("its source is not a plain string".into(), USE_A_PLAN.into())
         }
-        MissingModule::Recursive => ("it calls itself".into(), "Mend its `source`.".into()),
+        MissingModule::Recursive => {
+            ("it calls itself".into(), "Correct the module's `source`.".into())
+        }
         MissingModule::Limit(limit) => {
-            (format!("it is past the limit of {limit}"), USE_A_PLAN.into())
+            (format!("it exceeds the limit of {limit}"), USE_A_PLAN.into())
         }
     }
 }
@@ -77,26 +80,30 @@ pub(super) fn describe(gap: &Gap, root: &Path, reading: &Reading) -> String {
             format!("module \"{name}\" ({place}) was not checked: {why}. {cure}")
         }
         Cause::Limit(limit) => {
-            format!("{place} meets the limit of {limit}, so some values were not checked")
+            format!("{place} reached the limit of {limit}, so some values were not checked")
         }
         Cause::Cycle(name) => {
             format!(
-                "`{name}` ({place}) depends on itself, which Terraform refuses, so it was taken as unknown"
+                "`{name}` ({place}) depends on itself, which Terraform rejects, so its value was \
+                treated as unknown"
             )
         }
         Cause::OutsideTree => {
             format!(
-                "{place} names a file outside the folders that were given, so its content was taken as unknown"
+                "{place} reads a file outside the directories that you passed, so the file's \
+                content was treated as unknown"
             )
         }
         Cause::Repeated(name) => {
             format!(
-                "{place} declares {name} a second time, which Terraform refuses, so only the first was checked"
+                "{place} declares {name} a second time, which Terraform rejects, so only the first \
+                declaration was checked"
             )
         }
         Cause::Unsuitable(name) => {
             format!(
-                "the value of var.{name} ({place}) does not suit its type, so it was taken as unknown"
+                "the value of var.{name} ({place}) does not match its type, so it was treated as \
+                unknown"
             )
         }
     }

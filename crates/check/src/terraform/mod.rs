@@ -57,8 +57,10 @@ impl Verdicts {
 
     /// Why a file of values was not applied.
     pub fn why_unused(&self, file: &Path) -> Option<String> {
-        let why =
-            self.unused.get(file).unwrap_or(&"it holds values, and no root module is in the input");
+        let why = self
+            .unused
+            .get(file)
+            .unwrap_or(&"it is a variable file, but no root module is in the input");
         (!self.checked.contains_key(file)).then(|| (*why).to_owned())
     }
 }
@@ -137,7 +139,8 @@ impl Workspace {
             verdicts.record(&unit, Ok(()));
         }
         for unit in units.units.iter().filter(|unit| unit.is_skipped) {
-            verdicts.record(&unit.path, Err("Terragrunt is told to skip its unit".to_owned()));
+            verdicts
+                .record(&unit.path, Err("Terragrunt is configured to skip its unit".to_owned()));
         }
         let mut errors = BTreeMap::<_, Vec<_>>::new();
         self.modules
@@ -225,7 +228,7 @@ impl Workspace {
         let wide = files.filter(|file| file.encoding.is_utf16());
         reading.blind_spots.extend(wide.filter(|file| file.path != Path::new("-")).map(|file| {
             format!(
-                "{}: it is UTF-16, which Terraform refuses; save it as UTF-8",
+                "{}: it is UTF-16, which Terraform rejects; save it as UTF-8",
                 file.path.display()
             )
         }));

@@ -111,7 +111,8 @@ fn refused(root: &Root) -> Option<Unchecked> {
     let names = abbreviated_list(used.iter().map(|(_, name)| name), NAMED);
     let message =
         format!("Terragrunt cannot evaluate this value, and the node pools depend on it: {names}");
-    let cure = "Look for a missing file or a misspelt name. `terragrunt render` in the unit's folder shows the error.";
+    let cure = "Look for a missing file or a misspelt name. Run `terragrunt render` in the unit's \
+        directory to see the error.";
     Some(Unchecked::new(span, message, cure))
 }
 

@@ -14,10 +14,10 @@ use crate::policy::absolute;
 use crate::reading::Environment;
 use crate::unchecked::modules::makes_pools;
 
-const FETCH: &str = "Mend its `source` if that is a folder. If it is remote, fetch it with \
-    `terragrunt init -backend=false` in the unit's folder.";
-const USE_A_PLAN: &str = "Check the unit's plan. In its folder, run `terragrunt plan -out plan.bin` and \
-    `terragrunt show -json plan.bin | poolkeeper check -`.";
+const FETCH: &str = "If the unit's `source` is a local directory, correct the path. If it is \
+    remote, download it with `terragrunt init -backend=false` in the unit's directory.";
+const USE_A_PLAN: &str = "Check the unit's plan. In the unit's directory, run `terragrunt plan \
+    -out plan.bin` and `terragrunt show -json plan.bin | poolkeeper check -`.";
 
 pub(crate) fn is_unit(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == "terragrunt.hcl" || name == "terragrunt.stack.hcl")
@@ -73,8 +73,8 @@ pub(super) fn runs(unit: &Unit, modules: &Modules) -> Vec<Run> {
             "this input of a Terragrunt unit is known only when the unit is run",
         )],
         None => {
-            let what =
-                "this Terragrunt unit was not applied, since its source is not a folder on disk";
+            let what = "this Terragrunt unit has a source that is not a directory on disk, so the \
+                unit was not applied";
             modules
                 .copies_for(unit)
                 .into_iter()

@@ -20,8 +20,9 @@ pub(crate) fn without_rules(span: Span, what: &str) -> Unchecked {
     Unchecked::new(
         span,
         format!("{what} was not checked: poolkeeper has no rules for this kind of pool"),
-        "Check it with its platform's own tools, and then ignore this finding with that as the \
-        reason. For a pool that exists, `poolkeeper check --cluster` judges its kubelets' settings.",
+        "Check the pool with its platform's own tools, then ignore this finding and give that as \
+        the reason. For an existing pool, `poolkeeper check --cluster` checks the kubelet \
+        settings.",
     )
 }
 
@@ -37,6 +38,7 @@ pub(crate) fn in_template(span: Span, what: &str) -> Unchecked {
     Unchecked::new(
         span,
         format!("{what} was not checked: its file is a template"),
-        "Render it and pipe the result in, as with `helm template CHART | poolkeeper check -`.",
+        "Render the template and pipe the result to poolkeeper, for example with `helm template \
+        CHART | poolkeeper check -`.",
     )
 }

@@ -127,10 +127,12 @@ impl ForeignPools {
             let unchecked = Unchecked::new(
                 object.span(),
                 format!(
-                    "{kind} {} was not checked: the input does not show what its MachineConfigPool gives the nodes",
+                    "{kind} {} was not checked: the input does not show which settings its \
+                    MachineConfigPool gives the nodes",
                     object.name()
                 ),
-                "Add the cluster's MachineConfigPools and MachineConfigs, which hold its nodes' settings.",
+                "Add the cluster's MachineConfigPools and MachineConfigs to the input. They \
+                contain the nodes' settings.",
             );
             self.machine_sets.push((declares, unchecked));
             return true;

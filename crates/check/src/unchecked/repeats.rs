@@ -61,8 +61,9 @@ pub(crate) fn of_graph(graph: &ResourceGraph, root: &Root) -> Vec<Unchecked> {
     Vec::from_iter(found.into_iter().map(|(span, owner)| {
         Unchecked::new(
             span,
-            format!("the node pools of {owner} were not checked: their list is not known"),
-            "Give the variables that it depends on with `--var-file`, or check a plan.",
+            format!("the node pools of {owner} were not checked: the list of pools is not known"),
+            "Pass the variables that the list depends on with `--var-file`, or check a Terraform \
+            plan.",
         )
     }))
 }

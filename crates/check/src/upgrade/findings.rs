@@ -109,7 +109,7 @@ fn doubt(start: &Start, version: Version, target: Version) -> Option<String> {
         .filter(|pin| version.minor.saturating_add(pin.max_minors_behind) > target.minor);
     let pinned = pin.map(|pin| {
         format!(
-            "The pool is pinned to {}, so this strikes only when the pool itself is upgraded.",
+            "The pool is pinned to {}, so this happens only when the pool itself is upgraded.",
             pin.version.value.version()
         )
     });

@@ -29,10 +29,10 @@ const RELEASED: [(u16, u32); 9] = [
 ];
 const FIRST_ENDING_AN_OS_SKU: Version = Version { minor: 33 };
 const NEW_RELEASE: &str =
-    "Pin a release that has an image for the new version, in the same change.";
-const GIVE_VALUE: &str = "Give the value with `--var` or `--var-file`, or check a plan.";
-const OWN_IMAGE: &str = "Move the pool to an image that is built for the new version, and then \
-    ignore this finding with that as the reason.";
+    "In the same change, pin an image release that is available for the new Kubernetes version.";
+const GIVE_VALUE: &str = "Pass the value with `--var` or `--var-file`, or check a Terraform plan.";
+const OWN_IMAGE: &str = "Move the pool to an image that is built for the new Kubernetes version, \
+    then ignore this finding and give that as the reason.";
 
 /// The systems that boot with cgroup v1, as images and Nodes name them.
 static CGROUP_V1_SYSTEM: LazyLock<Regex> = LazyLock::new(|| {
@@ -95,7 +95,8 @@ impl<'a> Images<'a> {
     fn on_eks(&mut self, pool: &Pool, details: &eks::Pool, cluster: Option<&Cluster>) -> Image {
         let (mut found, span) = (Image::default(), details.images.span().unwrap_or(pool.span));
         let Some(image) = details.images.value().and_then(|images| images.first()) else {
-            let cure = "Give the launch template, node class or variable that names its image.";
+            let cure = "Add the launch template, node class or variable that sets the pool's image \
+                to the input.";
             return Image { gap: Some(Gap::new("its image is not known", cure)), ..found };
         };
         let removed_in = details.image().and_then(|only| only.family?.removed_in());
@@ -105,7 +106,8 @@ impl<'a> Images<'a> {
         }
         if matches!(details.images, Setting::Default(_, "EKS" | "eksctl")) {
             found.doubt = removed_in.map(|_| {
-                "A group keeps the image type that it was made with, and only a new one gets AL2023."
+                "A node group keeps the image type that it was created with. Only a new node group \
+                gets AL2023."
             });
             return found;
         }
@@ -118,7 +120,10 @@ impl<'a> Images<'a> {
             None if image.name.ends_with("@latest") => {}
             // A node class gives any image a family, so the name alone must show it.
             None if eks::Image::named(&image.name).family.is_none() => {
-                let reason = format!("its image ({}) does not show its version", image.name);
+                let reason = format!(
+                    "the name of its image ({}) does not include a Kubernetes version",
+                    image.name
+                );
                 found.gap = Some(Gap::new(reason, OWN_IMAGE));
                 let newest = cluster.and_then(|cluster| cluster.version.value());
                 found.kubelet = newest
@@ -157,7 +162,7 @@ impl<'a> Images<'a> {
             return pin(found, written.with(Release { patch: None, ..release }), cluster);
         }
         let (name, removed_in) =
-            (format!("the release {}", written.value), release.minor.saturating_add(1));
+            (format!("the image release {}", written.value), release.minor.saturating_add(1));
         let component = Component::Image { name, removed_in, cure: Some(NEW_RELEASE) };
         found.components.push((written.span, component));
     }
@@ -179,15 +184,20 @@ fn add_alias(found: &mut Image, alias: &str, span: Span) {
     };
     let first = RELEASED.iter().find(|(_, month)| *month > date / 100);
     found.components.extend(first.map(|&(removed_in, _)| {
-        let name = format!("the release {alias}");
+        let name = format!("the image release {alias}");
         (span, Component::Image { name, removed_in, cure: Some(NEW_RELEASE) })
     }));
 }
 
 fn unknown_release(name: &str) -> Gap {
-    let cure = "See that the release has an image for the new version, and then ignore this \
-        finding with that as the reason.";
-    Gap::new(format!("it is not known which versions the release {name} has images for"), cure)
+    let cure = "Confirm that the image release is available for the new Kubernetes version, then \
+        ignore this finding and give that as the reason.";
+    Gap::new(
+        format!(
+            "poolkeeper does not know which Kubernetes versions the image release {name} supports"
+        ),
+        cure,
+    )
 }
 
 fn is_bottlerocket(details: &eks::Pool) -> bool {
@@ -202,8 +212,10 @@ fn hidden_flags(pool: &Pool, details: &eks::Pool, cluster: Option<&Cluster>) -> 
     let today = pool.version.value().or(cluster.and_then(|own| own.version.value()));
     let today = today.map_or(upgrade::oldest_known(), |own| own.version());
     let first = upgrade::first_removing_flags(today)?;
-    let reason = format!("{first} removes kubelet flags, and its user data is not known");
-    let cure = "Give the launch template, file or variable that holds it, or check a plan.";
+    let reason =
+        format!("Kubernetes {first} removes kubelet flags, and the pool's user data is not known");
+    let cure = "Add the launch template, file or variable that contains the user data to the \
+        input, or check a Terraform plan.";
     Some(Gap::since(first, reason, cure))
 }
 
@@ -231,7 +243,7 @@ fn on_cluster_api(details: &cluster_api::Pool) -> Image {
     let mut found = Image::default();
     let Some(image) = details.machine.image.given() else { return found };
     if boots_with_cgroup_v1(&image.value) {
-        let sign = "this system boots with cgroup v1 by default";
+        let sign = "this operating system boots with cgroup v1 by default";
         found
             .components
             .push((image.span, Component::CgroupV1 { sign, is_certain: false, kubelet: None }));

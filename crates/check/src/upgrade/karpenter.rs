@@ -84,7 +84,7 @@ fn of_object(object: &Object) -> Option<Dependency> {
             installed(image.node.as_str()?.split_once(IMAGE)?.1, image.span())
         }),
         "EC2NodeClass" if object.api_version.ends_with("/v1beta1") => {
-            let owner = "a Karpenter that serves v1beta1".to_owned();
+            let owner = "a Karpenter version that serves v1beta1".to_owned();
             Some(dependency(owner, LAST_WITH_V1BETA1, root.entry("apiVersion")?.span()))
         }
         _ => None,

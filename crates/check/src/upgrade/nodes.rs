@@ -127,7 +127,8 @@ fn running(report: &Node, setup: &KubeletSetup, at: usize) -> Running {
     );
     let gap =
         kubelet_gap(setup).filter(|_| !is_renewed_by_platform).or(has_unknown_cgroups.then(|| {
-            let cure = "Allow `nodes/proxy`. A kubelet from 1.31 on shows it among its metrics.";
+            let cure = "Grant your user access to `nodes/proxy`. Kubelet 1.31 and later report the \
+                cgroup version in their metrics.";
             Gap::since(FIRST_WITHOUT_CGROUP_V1, "its cgroup version is not known", cure)
         }));
     let components = [image, containerd, karpenter, cgroups].into_iter().flatten().collect();
@@ -153,12 +154,12 @@ fn ending_image(system: &str, platform: Platform) -> Option<Component> {
 fn cgroup_v1(report: &Node, kubelet: Option<usize>) -> Option<(Span, Component)> {
     let kernel = ProgramRelease::parse(report.text("kernelVersion"));
     let (key, sign) = match report.get("cgroupVersion").map(|version| &version.value) {
-        Some(Value::Int(1)) => ("cgroupVersion", "the kubelet reports this"),
+        Some(Value::Int(1)) => ("cgroupVersion", "the kubelet reports cgroup v1"),
         None if boots_with_cgroup_v1(report.text("osImage")) => {
-            ("osImage", "this system boots with cgroup v1 by default")
+            ("osImage", "this operating system boots with cgroup v1 by default")
         }
         None if kernel? < OLDEST_KERNEL_FOR_CGROUP_V2 => {
-            ("kernelVersion", "cgroup v2 needs kernel 5.8")
+            ("kernelVersion", "cgroup v2 needs kernel 5.8 or later")
         }
         _ => return None,
     };
@@ -168,8 +169,12 @@ fn cgroup_v1(report: &Node, kubelet: Option<usize>) -> Option<(Span, Component)>
 
 fn kubelet_gap(setup: &KubeletSetup) -> Option<Gap> {
     if matches!(setup.layers.main, Main::Unseen) {
-        let cure = "Allow `nodes/proxy`, and see that one of these nodes is Ready.";
-        return Some(Gap::new("no node showed its kubelet's settings", cure));
+        let cure = "Grant your user access to `nodes/proxy`, and make sure that at least one of \
+            these nodes is Ready.";
+        return Some(Gap::new(
+            "the kubelet settings could not be read from any of its nodes",
+            cure,
+        ));
     }
     let first = upgrade::first_removing_flags(setup.target.version?)?;
     setup.layers.flags.is_none().then(|| {
@@ -177,7 +182,10 @@ fn kubelet_gap(setup: &KubeletSetup) -> Option<Gap> {
             poolkeeper's agent reports them.";
         Gap::since(
             first,
-            format!("{first} removes flags, and a Node does not show its kubelet's"),
+            format!(
+                "Kubernetes {first} removes kubelet flags, and a Node object does not list its \
+                kubelet's flags"
+            ),
             cure,
         )
     })

@@ -15,7 +15,7 @@ pub(super) fn add_warnings(survey: &Survey, reading: &mut Reading) {
             .gap
             .as_ref()
             .filter(|gap| gap.from.is_some_and(|first| row.reaches(first, target)))?;
-        let message = format!("{} was not judged in full at {target}: {}", row.name, gap.reason);
+        let message = format!("{} was not fully checked for {target}: {}", row.name, gap.reason);
         Some((row, message, gap.cure))
     });
     for (row, message, cure) in of_rows.chain(of_target(survey)) {
@@ -32,26 +32,29 @@ fn of_target(survey: &Survey) -> Option<(&Row, String, &'static str)> {
     let oldest = judged.clone().filter(|row| row.version.is_some()).min_by_key(|row| row.version);
     if let Some(oldest) = oldest.filter(|row| row.version > Some(target)) {
         let message = format!(
-            "the target {target} is below {}, which the oldest pool runs today, so there is no upgrade to judge",
+            "the target version {target} is older than {}, which the oldest pool already runs, so \
+            there is no upgrade to check",
             oldest.version?
         );
         return Some((
             oldest,
             message,
-            "Give a later `--target-version`. Nodes cannot be downgraded.",
+            "Pass a later `--target-version`. Nodes cannot be downgraded.",
         ));
     }
     if target > newest {
         let message = format!(
-            "this poolkeeper knows Kubernetes up to {newest}, so what changes after that, up to {target}, was not judged"
+            "this poolkeeper knows Kubernetes up to {newest}, so later changes, up to {target}, \
+            were not checked"
         );
-        let cure = "Use a later poolkeeper, or a `--target-version` that this one knows.";
+        let cure = "Upgrade poolkeeper, or pass a `--target-version` that this poolkeeper knows.";
         return Some((judged.next()?, message, cure));
     }
     let row = judged.find(|row| row.has_kubelet && row.reaches(target, target))?;
-    let message =
-        format!("kubelet settings were not judged in full: there is no table for {target}");
-    (!upgrade::has_table(target)).then_some((row, message, "Give a later `--target-version`."))
+    let message = format!(
+        "kubelet settings were not fully checked: poolkeeper has no data for kubelet {target}"
+    );
+    (!upgrade::has_table(target)).then_some((row, message, "Pass a later `--target-version`."))
 }
 
 pub(super) fn notes(survey: &Survey) -> Vec<String> {
@@ -66,26 +69,34 @@ pub(super) fn notes(survey: &Survey) -> Vec<String> {
         count => Some(format!("{count} pools have")),
     };
     notes.extend(pools.map(|pools| {
-        format!("{pools} an image that is named for today's version; change the image whenever you raise the version")
+        format!(
+            "{pools} an image whose name includes the current Kubernetes version; change the image \
+            whenever you upgrade the version"
+        )
     }));
     if target >= FIRST_WITHOUT_CGROUP_V1 && moving.any(|row| row.has_unseen_system) {
         notes.push(format!(
-            "the machines' own cgroup version and containerd are not in the input, and {target} \
-            needs recent ones; `check --cluster --target-version {target}` judges them"
+            "the input does not show the machines' cgroup version or containerd version, and \
+            Kubernetes {target} needs recent versions of both; `check --cluster --target-version \
+            {target}` checks them"
         ));
     }
     if let Some(oldest) = ProgramRelease::oldest_karpenter_for(target)
         && survey.lacks_karpenter_release
     {
         notes.push(format!(
-            "Karpenter's release is not in the input; Kubernetes {target} needs {oldest} or later"
+            "the Karpenter version is not in the input; Kubernetes {target} needs Karpenter \
+            {oldest} or later"
         ));
     }
     match survey.rows.iter().filter(|row| row.version > Some(target)).count() {
         0 => {}
-        1 => notes.push(format!("1 pool is past {target} already, and was judged only as it is")),
+        1 => notes.push(format!(
+            "1 pool is already newer than {target}, so it was checked only at its current version"
+        )),
         count => notes.push(format!(
-            "{count} pools are past {target} already, and were judged only as they are"
+            "{count} pools are already newer than {target}, so they were checked only at their \
+            current versions"
         )),
     }
     notes

@@ -184,12 +184,12 @@ fn containerd_setting(
         ("runtime_type", "default_runtime") => (
             "the table default_runtime".to_owned(),
             false,
-            "Move it under `runtimes`, and name it in `default_runtime_name`.",
+            "Move the table under `runtimes`, and set `default_runtime_name` to its name.",
         ),
         ("runtime_type", "untrusted_workload_runtime") => (
             "the table untrusted_workload_runtime".to_owned(),
             false,
-            "Move it under `runtimes`, with the name `untrusted`.",
+            "Move the table under `runtimes`, with the name `untrusted`.",
         ),
         ("runtime_type", _) if REMOVED_RUNTIMES.contains(&value) => (
             format!("the runtime {value}"),

@@ -104,8 +104,9 @@ impl Gap {
     }
 
     pub fn on_openshift() -> Gap {
-        let cure = "Check its KubeletConfigs alone, with the new release's `--kubelet-version`.";
-        Gap::new("OpenShift writes its kubelet's configuration anew in an upgrade", cure)
+        let cure = "Check the pool's KubeletConfigs separately, with `--kubelet-version` set to \
+            the kubelet version of the new OpenShift release.";
+        Gap::new("OpenShift regenerates the kubelet configuration during an upgrade", cure)
     }
 }
 

@@ -174,7 +174,8 @@ impl Part<'_> {
         for (at, cluster) in self.inventory.clusters.iter().enumerate() {
             let version = minor_of(cluster);
             let rows = rows_of.remove(&std::rc::Rc::as_ptr(cluster)).unwrap_or_else(|| {
-                let cure = "Give the files of its pools too. If it has none, ignore this finding.";
+                let cure = "Also pass the files that define the cluster's pools. If the cluster \
+                    has no pools, ignore this finding.";
                 // AWS writes all of a Fargate node's settings, so the cluster is all there is to judge.
                 let is_fargate = cluster.eks().is_some_and(|own| own.has_only_fargate_unseen);
                 vec![self.add_row(Row {
@@ -318,7 +319,12 @@ fn gap_of(setup: &KubeletSetup) -> Option<Gap> {
         return Some(Gap::on_openshift());
     }
     setup.origin.may_lose_flags.then(|| {
-        let cure = "Check the objects that `clusterctl` or the controller makes from the class.";
-        Gap::new("the patches of its ClusterClass may change its flags with the version", cure)
+        let cure = "Check the objects that `clusterctl` or the controller generates from the \
+            ClusterClass.";
+        Gap::new(
+            "the patches of its ClusterClass may set different kubelet flags for each Kubernetes \
+            version",
+            cure,
+        )
     })
 }

@@ -99,7 +99,7 @@ fn a_broken_or_runaway_manifest_is_named_and_the_rest_is_checked() {
     let head = "apiVersion: v1\nkind: Pod\ncontainers: &a0 x\n";
     for (rest, reason) in [
         ("spec: [\n", "line 4 is not valid YAML or JSON: unclosed"),
-        (&bomb, "past a limit: aliases"),
+        (&bomb, "limits: the YAML aliases"),
     ] {
         let files = [
             ("main.tf", terraform(&[("#POOL", "max_pods_per_node = 7")])),

@@ -17,8 +17,8 @@ pub(crate) fn fault(spec: &spec::Fault, common: &Common) -> Result<Fault, Format
             && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
     };
     if !spec.id.split_once('/').is_some_and(|(area, name)| is_word(area) && is_word(name)) {
-        let why =
-            "an id is AREA/NAME in small letters, digits and dashes, such as site/ntp-blocked";
+        let why = "an id must be AREA/NAME in lower-case letters, digits and dashes, such as \
+            site/ntp-blocked";
         return Err(FormatError::at("id", why));
     }
     let signals = each("signal", &spec.signal, |spec| common.load_signal(spec))?;
@@ -82,7 +82,10 @@ fn advice(
     common: &Common,
 ) -> Result<Advice, FormatError> {
     if spec.on.is_empty() && spec.when.is_empty() || spec.cure.is_none() && spec.confirm.is_none() {
-        return Err(FormatError::at("", "advice needs `on` or `when`, and `cure` or `confirm`"));
+        return Err(FormatError::at(
+            "",
+            "advice must have `on` or `when`, and must also have `cure` or `confirm`",
+        ));
     }
     Ok(Advice {
         on: common.environments("on", &spec.on)?,
@@ -100,7 +103,7 @@ fn indicator(
     common: &Common,
 ) -> Result<Option<Indicator>, FormatError> {
     if own.iter().find(|other| other.name == signal.name) != Some(&signal) {
-        return Err(FormatError::at("name", "this fault has another signal of that name"));
+        return Err(FormatError::at("name", "this fault already has a signal with this name"));
     }
     let has_options = spec.glossary.is_some()
         || spec.lasts.is_some()
@@ -112,7 +115,7 @@ fn indicator(
         _ => {
             return Err(FormatError::at(
                 "",
-                "a signal that names the fault needs `confidence` and `message`",
+                "a signal that identifies the fault needs both `confidence` and `message`",
             ));
         }
     };

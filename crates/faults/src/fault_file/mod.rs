@@ -46,7 +46,10 @@ impl FaultFile {
         });
         let mut files = Vec::from_iter(files);
         if files.is_empty() {
-            files.push(Err(Unread::new(path, "it holds no fault files, whose names end in .toml")));
+            files.push(Err(Unread::new(
+                path,
+                "it contains no fault files (files whose names end in .toml)",
+            )));
         }
         files
     }
@@ -57,7 +60,7 @@ impl FaultFile {
             version: Option<i64>,
         }
         if text.len() > MAX_BYTES {
-            return Err(Unread::new(path, "a fault file may have at most 1 MiB"));
+            return Err(Unread::new(path, "a fault file must not be larger than 1 MiB"));
         }
         let source = Rc::new(Source::new(path, text));
         let why = match source.read::<Head>()?.version {
@@ -67,7 +70,7 @@ impl FaultFile {
             Some(other) => {
                 format!("this poolkeeper reads fault files of version {VERSION}, not {other}")
             }
-            None => format!("a fault file begins with `version = {VERSION}`"),
+            None => format!("a fault file must begin with `version = {VERSION}`"),
         };
         Err(Unread::new(source.place_of("version"), why))
     }
@@ -86,11 +89,12 @@ impl FaultFile {
             if let Some(other) = earlier.iter().find(|other| other.id() == self.id()) {
                 return Err(FormatError::at(
                     "id",
-                    format!("{} has this id too", other.path().display()),
+                    format!("{} already uses this id", other.path().display()),
                 ));
             }
             if !self.spec.checked.is_empty() {
-                let why = "only built-in faults have [checked], because `check` does not use yours";
+                let why = "only built-in faults can have [checked], because `check` does not use \
+                    custom faults";
                 return Err(FormatError::at("checked", why));
             }
             let fault = load::fault(&self.spec, common())?;

@@ -44,7 +44,9 @@ pub(crate) fn look_up<'a, T>(
         let names = Vec::from_iter(known.map(|(own, _)| own));
         let hint = match nearest(name, names.iter().copied()) {
             Some(near) => format!("; did you mean `{near}`?"),
-            None if names.len() <= MOST_LISTED => format!("; there are `{}`", names.join("`, `")),
+            None if names.len() <= MOST_LISTED => {
+                format!("; the choices are `{}`", names.join("`, `"))
+            }
             None => String::new(),
         };
         FormatError::at(key, format!("there is no {what} `{name}`{hint}"))
@@ -57,7 +59,7 @@ pub(crate) fn sentence(key: &str, text: &str) -> Result<&'static str, FormatErro
     match text.is_empty() {
         true => Err(FormatError::at(key, format!("`{key}` is empty"))),
         false if text.contains(char::is_control) => {
-            Err(FormatError::at(key, format!("`{key}` holds a control character")))
+            Err(FormatError::at(key, format!("`{key}` contains a control character")))
         }
         false => Ok(text.leak()),
     }
@@ -65,7 +67,7 @@ pub(crate) fn sentence(key: &str, text: &str) -> Result<&'static str, FormatErro
 
 pub(crate) fn duration(key: &str, text: &str) -> Result<Duration, FormatError> {
     let time =
-        age(text).ok_or_else(|| FormatError::at(key, "write a time such as 90s, 2m or 1h"))?;
+        age(text).ok_or_else(|| FormatError::at(key, "write a duration such as 90s, 2m or 1h"))?;
     Ok(time.unsigned_abs())
 }
 

@@ -44,7 +44,8 @@ pub(crate) fn pattern(spec: &spec::Pattern) -> Result<Pattern, FormatError> {
     };
     // A line is searched as it is, and there a quote may be escaped.
     if key.text().is_some_and(|text| text.contains(['"', '\n'])) {
-        let why = "`text` cannot hold a double quote or a line break; match quotes with `regex`";
+        let why =
+            "`text` cannot contain a double quote or a line break; use `regex` to match quotes";
         return Err(FormatError::at("text", why));
     }
     Ok(Pattern {
@@ -76,7 +77,7 @@ pub(crate) fn check_users(spec: &spec::Signal) -> Result<(), FormatError> {
                 let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 return Err(FormatError::at(
                     key,
-                    format!("`{key}` is no regular expression: {reason}"),
+                    format!("`{key}` is not a valid regular expression: {reason}"),
                 ));
             }
         }

@@ -18,7 +18,8 @@ pub(super) fn proxy_failure(facts: &HostFacts) -> Option<HostFinding> {
         return None;
     };
     let message = format!(
-        "NO_PROXY does not cover {host}, so {caller} calls it through {proxy}, which fails."
+        "NO_PROXY does not cover {host}, so {caller} connects to it through the proxy {proxy}, and \
+        that connection fails."
     );
     let quote = format!("CONNECT {endpoint} through {proxy}: {error}");
     Some(HostFinding::new(Likely, message, "proxy", quote))
@@ -39,7 +40,7 @@ pub(super) fn shadowed_by_bridge(host: &HostFacts) -> Option<HostFinding> {
     };
     let found = route.as_ref().filter(|route| route.ends_at_local_bridge)?;
     let message = format!(
-        "The control plane is at {}, and this node sends {} to {}.",
+        "The control plane is at {}, but this node routes {} to the local bridge {}.",
         address.ip(),
         found.route.destination,
         found.route.device
@@ -56,18 +57,22 @@ pub(super) fn clock_skew(host: &HostFacts) -> Option<HostFinding> {
     let (side, confidence) =
         if clock.skew().is_negative() { ("behind", Likely) } else { ("ahead of", Possible) };
     let minutes = clock.skew().abs().as_mins();
-    let message = format!("This clock is {minutes} minutes {side} the API server's.");
-    let quote = format!("{:.0} here, {} there", clock.local, clock.server);
+    let message =
+        format!("This machine's clock is {minutes} minutes {side} the API server's clock.");
+    let quote = format!("{:.0} on this machine, {} on the API server", clock.local, clock.server);
     Some(HostFinding::new(confidence, message, "clock", quote))
 }
 
 pub(super) fn ca_hash_mismatch(host: &HostFacts) -> Option<HostFinding> {
     let hashes = &host.api_server.ca_hashes;
     let message = match host.membership.is_joined {
-        true => "This machine has joined a cluster whose CA has none of the given hashes.",
-        false => "The cluster's CA has none of the given hashes.",
+        true => {
+            "This machine has already joined a cluster whose CA matches none of the given hashes."
+        }
+        false => "The cluster's CA matches none of the given hashes.",
     };
-    let quote = format!("the CA is {}", hashes.found.first().map_or("missing", String::as_str));
+    let quote =
+        format!("the CA's hash is {}", hashes.found.first().map_or("missing", String::as_str));
     (!hashes.is_match()).then(|| HostFinding::new(Certain, message, "ca", quote))
 }
 
@@ -76,11 +81,12 @@ pub(super) fn token_invalid(host: &HostFacts) -> Option<HostFinding> {
         HostFinding::new(Certain, message, "cluster-info", "it is not signed with this token")
     };
     Some(match host.api_server.token_rejection? {
-        TokenRejection::UnknownId => {
-            unsigned("The cluster has no token of this id: it has expired, or never was.")
-        }
+        TokenRejection::UnknownId => unsigned(
+            "The cluster has no bootstrap token with this id. The token has expired or never \
+            existed.",
+        ),
         TokenRejection::WrongSecret => {
-            unsigned("The cluster has a token of this id, with another secret.")
+            unsigned("The cluster has a bootstrap token with this id, but its secret is different.")
         }
         TokenRejection::Unauthorized => {
             let message = "The API server rejects the bootstrap token.";
@@ -123,14 +129,16 @@ fn rejected_certificate(
     let why = match &rejected.problem {
         problem if !is_relevant(problem) => return None,
         CertificateProblem::UnknownIssuer => {
-            "is not from the CA that this machine would trust".to_owned()
+            "is not signed by the CA that this machine would trust".to_owned()
         }
-        CertificateProblem::NameMissing { host } => format!("does not name {host}"),
+        CertificateProblem::NameMissing { host } => format!("is not valid for {host}"),
         CertificateProblem::NotYetValid { not_before } => {
-            format!("starts at {not_before}, which is yet to come here")
+            format!(
+                "is not valid until {not_before}, which is in the future by this machine's clock"
+            )
         }
         CertificateProblem::Expired { now, not_after } => {
-            format!("ended at {not_after}, and it is {now} here")
+            format!("expired at {not_after}, and this machine's clock says {now}")
         }
     };
     let message = format!("The API server's certificate {why}.");

@@ -10,13 +10,18 @@ use super::kubelet::{setting, values};
 pub(super) fn memory(host: &HostFacts) -> Option<HostFinding> {
     let total = host.machine.memory_bytes?;
     let [kept, total] = excess_in_mebibytes(values(host)?, "memory", "memory.available", total)?;
-    let message = format!("The kubelet is to keep {kept} MiB of memory back, of {total}.");
+    let message = format!(
+        "The kubelet is configured to reserve {kept} MiB of memory, but the machine has only \
+        {total} MiB."
+    );
     Some(HostFinding::new(Certain, message, paths::MEMORY_INFO, format!("MemTotal is {total} MiB")))
 }
 
 pub(super) fn cpu(host: &HostFacts) -> Option<HostFinding> {
     let (kept, cpus) = (reserved(values(host)?, "cpu"), host.machine.cpus?);
-    let message = format!("The kubelet is to keep {kept} CPUs back, of {cpus}.");
+    let message = format!(
+        "The kubelet is configured to reserve {kept} CPUs, but the machine has only {cpus}."
+    );
     (kept > cpus as f64 && setting(host, "reservedSystemCPUs").is_none())
         .then(|| HostFinding::new(Certain, message, paths::CPU_INFO, format!("{cpus} processors")))
 }
@@ -26,7 +31,10 @@ pub(super) fn disk(host: &HostFacts) -> Option<HostFinding> {
     let disk = host.machine.kubelet_disk.as_ref().filter(|_| is_counted)?;
     let [kept, total] =
         excess_in_mebibytes(values(host)?, "ephemeral-storage", "nodefs.available", disk.bytes)?;
-    let message = format!("The kubelet is to keep {kept} MiB of disk back, of {total}.");
+    let message = format!(
+        "The kubelet is configured to reserve {kept} MiB of disk space, but its file system has \
+        only {total} MiB."
+    );
     let quote = format!("{} is on a file system of {total} MiB", disk.folder.display());
     // A larger disk may be mounted there before the kubelet starts.
     Some(HostFinding::new(Likely, message, "statfs", quote))

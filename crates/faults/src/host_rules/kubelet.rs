@@ -44,7 +44,9 @@ pub(super) fn version_skew(host: &HostFacts) -> Option<HostFinding> {
     let message = match kubelet.skew(api_server, MAX_MINORS_BEHIND)? {
         Skew::Newer => "The kubelet is newer than the API server.".to_owned(),
         Skew::TooOld => {
-            format!("The kubelet is more than {MAX_MINORS_BEHIND} releases behind the API server.")
+            format!(
+                "The kubelet is more than {MAX_MINORS_BEHIND} minor versions behind the API server."
+            )
         }
     };
     let quote = format!("kubelet {kubelet}, API server {api_server}");
@@ -54,7 +56,9 @@ pub(super) fn version_skew(host: &HostFacts) -> Option<HostFinding> {
 pub(super) fn cgroup_driver_mismatch(host: &HostFacts) -> Option<HostFinding> {
     let driver = values(host)?.get("cgroupDriver").map_or("cgroupfs", |driver| driver.shown());
     let has_systemd_cgroups = host.runtime.has_systemd_cgroups?;
-    let message = format!("The kubelet's cgroup driver is {driver}, and containerd's is not.");
+    let message = format!(
+        "The kubelet uses the cgroup driver {driver}, but containerd uses a different one."
+    );
     let quote = format!("SystemdCgroup = {has_systemd_cgroups}");
     (has_systemd_cgroups != (driver == "systemd"))
         .then(|| HostFinding::new(Likely, message, paths::CONTAINERD_CONFIG, quote))

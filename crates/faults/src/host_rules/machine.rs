@@ -9,14 +9,15 @@ use super::kubelet::{setting, values};
 
 pub(super) fn forwarding_off(host: &HostFacts) -> Option<HostFinding> {
     let (name, _) = host.machine.forwarding.filter(|(_, value)| *value == 0)?;
-    let message = "This machine does not forward packets, so its pods would reach nothing.";
+    let message =
+        "IP forwarding is off on this machine, so its pods would not be able to reach anything.";
     Some(HostFinding::new(Certain, message, paths::SYSCTLS, format!("{name} = 0")))
 }
 
 pub(super) fn swap_enabled(host: &HostFacts) -> Option<HostFinding> {
     let fails = values(host)?.get("failSwapOn").is_none_or(|switch| switch.shown() == "true");
     let swap = host.machine.swap.as_ref().filter(|_| fails)?;
-    let message = "Swap is on, and `failSwapOn` is not false.";
+    let message = "Swap is on, and the kubelet's `failSwapOn` is not set to false.";
     Some(HostFinding::new(Certain, message, paths::SWAPS, swap))
 }
 
@@ -24,7 +25,7 @@ pub(super) fn cgroup_v1_unsupported(host: &HostFacts) -> Option<HostFinding> {
     let switch = values(host)?.get("failCgroupV1")?;
     // The default turns on in 1.35, so it counts only if the version is known.
     let is_known = switch.span.is_some() || host.kubelet.version.is_some();
-    let message = "This machine has cgroup v1, and `failCgroupV1` is on.";
+    let message = "This machine uses cgroup v1, and the kubelet's `failCgroupV1` is on.";
     (is_known && switch.shown() == "true" && !host.machine.cgroups.as_ref()?.is_v2)
         .then(|| HostFinding::new(Certain, message, paths::CGROUP_V2_CONTROLLERS, "no such file"))
 }
@@ -37,7 +38,7 @@ pub(super) fn cgroup_controller_missing(host: &HostFacts) -> Option<HostFinding>
     };
     let present = cgroups.controllers.as_ref()?;
     let missing = needed.iter().find(|name| !present.iter().any(|present| present == *name))?;
-    let message = format!("The {missing} cgroup controller is off.");
+    let message = format!("The {missing} cgroup controller is not enabled.");
     Some(HostFinding::new(Certain, message, source, format!("no {missing}")))
 }
 
@@ -49,7 +50,8 @@ pub(super) fn kernel_defaults_mismatch(host: &HostFacts) -> Option<HostFinding> 
         (value != i64::from(*wanted)).then(|| format!("{name} is {value}, not {wanted}"))
     });
     let wrong = Vec::from_iter(wrong).join("; ");
-    let message = "`protectKernelDefaults` is on, and this machine's sysctls differ.";
+    let message = "`protectKernelDefaults` is on, but this machine's sysctls do not have the \
+        values that the kubelet requires.";
     (setting(host, "protectKernelDefaults") == Some("true") && !wrong.is_empty())
         .then(|| HostFinding::new(Certain, message, paths::SYSCTLS, wrong))
 }
@@ -60,7 +62,7 @@ pub(super) fn port_in_use(host: &HostFacts) -> Option<HostFinding> {
     let listens_everywhere = setting(host, "enableServer") != Some("false")
         && matches!(setting(host, "address"), None | Some("0.0.0.0" | "::"));
     let socket = host.machine.listening_ports.iter().find(|socket| socket.port == port)?;
-    let message = format!("Another program listens on the kubelet's port, {port}.");
+    let message = format!("Another program is already listening on the kubelet's port, {port}.");
     listens_everywhere
         .then(|| HostFinding::new(Certain, message, socket.table, format!("LISTEN on port {port}")))
 }

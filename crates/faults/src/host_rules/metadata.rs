@@ -10,13 +10,15 @@ pub struct TokenFault {
     pub summary: &'static str,
 }
 
-const LATE: TokenFault =
-    TokenFault { id: "identity/metadata-not-ready", summary: "The metadata server is late" };
+const LATE: TokenFault = TokenFault {
+    id: "identity/metadata-not-ready",
+    summary: "The metadata server is not ready yet",
+};
 const BLOCKED: TokenFault =
     TokenFault { id: "identity/metadata-blocked", summary: "The metadata server is blocked" };
 const UNBOUND: TokenFault = TokenFault {
     id: "identity/binding-missing",
-    summary: "The pod's account lacks its IAM binding",
+    summary: "The pod's service account is missing its IAM binding",
 };
 
 /// The fault behind the failure with which a wait for a token timed out.

@@ -46,7 +46,10 @@ fn hypothesis<'a>(node: &'a NodeEvidence, endpoint: calls::Endpoint<'a>) -> Hypo
     let route = endpoint.address.and_then(|address| calls::route_to(node, address));
     let mut message = format!("Packets to the API server at {} get no answer.", endpoint.name());
     if let Some((_, route)) = route {
-        message += &format!(" The node sends them out on {}, so look beyond it.", route.device);
+        message += &format!(
+            " The node sends them out through {}, so look for the problem outside the node.",
+            route.device
+        );
     }
     let support = Vec::from_iter(route.map(|(evidence, _)| evidence));
     Hypothesis { support, ..endpoint.hypothesis(Confidence::Likely, message) }
@@ -65,7 +68,9 @@ fn only_slow(node: &NodeEvidence) -> Vec<Hypothesis<'_>> {
         .retain(|endpoint| endpoint.is_only_slow(node) && endpoint.failures.iter().any(matters));
     let hypothesis = |endpoint| {
         let name = calls::Endpoint::name(&endpoint);
-        let message = format!("Calls to {name} time out. It is cut off, or else overloaded.");
+        let message = format!(
+            "Calls to {name} time out. The API server is either unreachable or overloaded."
+        );
         endpoint.hypothesis(Confidence::Possible, message)
     };
     endpoints.into_iter().map(hypothesis).collect()
@@ -83,7 +88,8 @@ pub(super) fn proxied<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hypothes
     let calls = peers.into_iter().flat_map(|peer| node.calls(peer));
     let (failures, calls): (Vec<_>, Vec<_>) = calls.filter(is_proxied).unzip();
     let endpoints = listed(calls.iter().map(|call| &*call.endpoint));
-    let message = with_detail("A proxy gets, and fails, calls inside the cluster", &endpoints);
+    let message =
+        with_detail("Calls inside the cluster are sent to a proxy, where they fail", &endpoints);
     // A call from an unknown client may have been made from anywhere.
     let is_nodes = calls.iter().any(|call| call.peer != Peer::ApiServer);
     let confidence = if is_nodes { Confidence::Likely } else { Confidence::Possible };

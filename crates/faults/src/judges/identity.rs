@@ -40,19 +40,20 @@ pub(super) fn metadata_not_ready<'a>(fault: &Fault, node: &'a NodeEvidence) -> V
     let (confidence, message) = if is_spread_out {
         (
             Confidence::Possible,
-            "The metadata server fails to answer for longer than a start-up delay lasts. Unless \
-            these are many new pods, something blocks it or it is down.",
+            "The metadata server fails to answer for longer than the usual delay at pod start-up. \
+            Unless these errors come from many new pods, the server is blocked or down.",
         )
     } else if may_have_succeeded {
         (
             Confidence::Possible,
-            "The metadata server was late, though the client may have got through on a later attempt.",
+            "The metadata server did not answer at first, but the client may have succeeded on a \
+            later attempt.",
         )
     } else {
         (
             Confidence::Likely,
-            "The application asked the metadata server for credentials and got no answer, as \
-            happens in a new pod's first seconds.",
+            "The application asked the metadata server for credentials and got no answer. This is \
+            typical of the first seconds of a new pod.",
         )
     };
     vec![Hypothesis::new(confidence, message.into(), failures)]
@@ -61,7 +62,7 @@ pub(super) fn metadata_not_ready<'a>(fault: &Fault, node: &'a NodeEvidence) -> V
 pub(super) fn metadata_blocked<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hypothesis<'a>> {
     let failures = unanswered(fault, node);
     let has_lasted = failures.iter().any(|failure| failure.has_persisted(LONGEST_DELAY));
-    let message = "Requests to the metadata server go unanswered for minutes on end.";
+    let message = "Requests to the metadata server get no answer for several minutes.";
     let lasting = || Hypothesis::new(Confidence::Likely, message.into(), Vec::new());
     let mut found = fault.match_indicators(node).or_else(|| has_lasted.then(lasting));
     found.iter_mut().for_each(|found| found.failures.extend(&failures));

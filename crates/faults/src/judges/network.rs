@@ -56,7 +56,7 @@ pub(super) fn cni_not_installed<'a>(_: &Fault, node: &'a NodeEvidence) -> Vec<Hy
         return Vec::new();
     } else {
         let message =
-            "Nothing has configured the pod network, and nothing else is seen to be wrong.";
+            "Nothing has configured the pod network, and the input shows no other problem.";
         (Confidence::Possible, message)
     };
     vec![Hypothesis::new(confidence, message.into(), failures)]
@@ -105,7 +105,7 @@ pub(super) fn no_egress<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hypoth
         is_cut_off(pull) && (is_lost || hosts.contains(','))
     });
     let mut found = pulls::hypotheses_for(images, Confidence::Likely, |_| {
-        format!("The node gets no connection to {hosts}.")
+        format!("The node cannot connect to {hosts}.")
     });
     found.extend(fault.match_indicators(node));
     found.extend(lost_downloads(node));
@@ -128,9 +128,7 @@ fn lost_downloads(node: &NodeEvidence) -> Option<Hypothesis<'_>> {
             && evidence.speaker.as_deref().is_some_and(|speaker| INSTALLERS.contains(&speaker))
     };
     let (failures, calls): (Vec<_>, Vec<_>) = node.calls(Peer::Other).filter(is_lost).unzip();
-    let message = format!(
-        "The node gets no connection to {}.",
-        listed(calls.iter().map(|call| &*call.endpoint))
-    );
+    let message =
+        format!("The node cannot connect to {}.", listed(calls.iter().map(|call| &*call.endpoint)));
     (!calls.is_empty()).then(|| Hypothesis::new(Confidence::Likely, message, failures))
 }

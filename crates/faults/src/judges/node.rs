@@ -22,7 +22,9 @@ pub(super) fn driver_install_failed<'a>(
     if !named.is_empty() || errors.is_empty() || node.shows(&DRIVER_INSTALLED) {
         return named;
     }
-    let message = "The GPU driver installer logs errors, and is not seen to finish.".into();
+    let message =
+        "The GPU driver installer logs errors, and the input does not show that it finished."
+            .into();
     let support = node.matching(&[installing]);
     vec![Hypothesis { support, ..Hypothesis::new(Confidence::Possible, message, errors) }]
 }
@@ -42,7 +44,7 @@ pub(super) fn cloud_provider_uninitialized<'a>(
         .iter()
         .any(|failure| failure.timeline.is_none() || failure.has_persisted(GRACE_PERIOD));
     let confidence = if is_conclusive { Confidence::Likely } else { Confidence::Possible };
-    let message = "The node still waits for a cloud controller manager to initialise it.";
+    let message = "The node is still waiting for a cloud controller manager to initialise it.";
     vec![Hypothesis::new(confidence, message.into(), failures)]
 }
 
@@ -51,7 +53,7 @@ pub(super) fn kernel_defaults_mismatch<'a>(
     node: &'a NodeEvidence,
 ) -> Vec<Hypothesis<'a>> {
     let with_values = |found: Hypothesis<'a>| {
-        let message = format!("{} It needs {}.", found.message, kernel_defaults());
+        let message = format!("{} The kubelet requires {}.", found.message, kernel_defaults());
         Hypothesis { message, ..found }
     };
     Vec::from_iter(fault.match_indicators(node).map(with_values))

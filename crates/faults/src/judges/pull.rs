@@ -20,7 +20,7 @@ pub(super) fn not_found<'a>(_: &Fault, node: &'a NodeEvidence) -> Vec<Hypothesis
 pub(super) fn rate_limited<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hypothesis<'a>> {
     let mut found =
         pulls::on_failure(node, PullFailure::RateLimited, Confidence::Certain, |image| {
-            format!("The registry refuses {image} because of too many requests.")
+            format!("The registry rejects the pull of {image} because of too many requests.")
         });
     found.extend(fault.match_indicators(node));
     found
@@ -28,7 +28,7 @@ pub(super) fn rate_limited<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hyp
 
 pub(super) fn plain_http<'a>(_: &Fault, node: &'a NodeEvidence) -> Vec<Hypothesis<'a>> {
     pulls::on_failure(node, PullFailure::PlainHttp, Confidence::Certain, |image| {
-        format!("The registry of {image} answers in plain HTTP.")
+        format!("The registry of {image} answers in plain HTTP instead of HTTPS.")
     })
 }
 
@@ -52,7 +52,7 @@ pub(super) fn tls_untrusted<'a>(_: &Fault, node: &'a NodeEvidence) -> Vec<Hypoth
             && matches!(failure, UnknownAuthority | WrongName | Expired | ExpiredOrNotYetValid)
     });
     pulls::hypotheses_for(images, Confidence::Likely, |image| {
-        format!("The runtime rejects the certificate of the registry of {image}.")
+        format!("The container runtime rejects the TLS certificate of the registry of {image}.")
     })
 }
 
@@ -65,7 +65,12 @@ pub(super) fn unauthorized<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hyp
         node,
         PullFailure::PrivateOrMissing,
         Confidence::Possible,
-        |image| format!("The registry denies {image}, as it would if the name were misspelt."),
+        |image| {
+            format!(
+                "The registry denies access to {image}. It gives the same answer if an image name \
+                is misspelt."
+            )
+        },
     ));
     found.extend(fault.match_indicators(node));
     found
@@ -83,7 +88,7 @@ pub(super) fn wrong_architecture<'a>(fault: &Fault, node: &'a NodeEvidence) -> V
 pub(super) fn sandbox_image<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec<Hypothesis<'a>> {
     let images = pulls::images(node, |pull| pull.is_sandbox);
     let mut found = pulls::hypotheses_for(images, Confidence::Certain, |image| {
-        format!("The runtime cannot pull {image}, which every pod needs.")
+        format!("The container runtime cannot pull {image}, which every pod needs.")
     });
     found.extend(fault.match_indicators(node));
     found

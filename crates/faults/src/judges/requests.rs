@@ -21,7 +21,9 @@ pub(super) fn client_unapproved<'a>(fault: &Fault, node: &'a NodeEvidence) -> Ve
     let rows = node.matching(&[pending]);
     if failures.is_empty() {
         let waiting = pending_for(rows, CLIENT_GRACE_PERIOD);
-        let message = "Requests for a node's client certificate wait for approval.".into();
+        let message = "Certificate signing requests for a node's client certificate are waiting \
+            for approval."
+            .into();
         let found =
             (!waiting.is_empty()).then(|| Hypothesis::new(Confidence::Likely, message, waiting));
         return Vec::from_iter(found);
@@ -32,8 +34,15 @@ pub(super) fn client_unapproved<'a>(fault: &Fault, node: &'a NodeEvidence) -> Ve
     }
     // A pending request names no node, so without this node's own errors it may be another's.
     let (confidence, message) = match rows.is_empty() {
-        false => (Confidence::Likely, "The kubelet stays anonymous, and a request is pending."),
-        true => (Confidence::Possible, "The kubelet reaches the API server but stays anonymous."),
+        false => (
+            Confidence::Likely,
+            "The API server still treats the kubelet as anonymous, and a certificate signing \
+            request is pending.",
+        ),
+        true => (
+            Confidence::Possible,
+            "The kubelet reaches the API server, but is still treated as anonymous.",
+        ),
     };
     vec![Hypothesis { support: rows, ..Hypothesis::new(confidence, message.into(), failures) }]
 }

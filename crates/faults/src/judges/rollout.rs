@@ -22,7 +22,9 @@ pub(super) fn os_update_failed<'a>(fault: &Fault, node: &'a NodeEvidence) -> Vec
     if !named.is_empty() || errors.is_empty() || !node.shows(&POOL_DEGRADED) {
         return named;
     }
-    let message = "The daemon began to update the OS, and then marked the node degraded.".into();
+    let message =
+        "The machine config daemon began to update the OS, and then marked the node as degraded."
+            .into();
     let support = node.matching(&[updating]);
     vec![Hypothesis { support, ..Hypothesis::new(Confidence::Possible, message, errors) }]
 }

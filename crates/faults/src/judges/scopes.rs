@@ -20,28 +20,30 @@ pub(super) fn judge<'a>(_: &Fault, node: &'a NodeEvidence) -> Vec<Hypothesis<'a>
 
     let scopes = lacking.iter().flat_map(|(_, list)| &list.scopes).map(Scope::name);
     let (confidence, reason) = match (fine.is_empty(), lacking.is_empty()) {
-        (true, false) => {
-            (Confidence::Likely, format!("Its scopes ({}) allow no storage read.", listed(scopes)))
-        }
-        (false, false) => {
-            (Confidence::Possible, "Some pools' scopes allow no storage read.".into())
-        }
+        (true, false) => (
+            Confidence::Likely,
+            format!("Its access scopes ({}) do not allow reading from storage.", listed(scopes)),
+        ),
+        (false, false) => (
+            Confidence::Possible,
+            "The access scopes of some pools do not allow reading from storage.".into(),
+        ),
         (true, true) if is_auto_provisioned => {
-            (Confidence::Possible, "Its scopes are not in the input.".into())
+            (Confidence::Possible, "Its access scopes are not in the input.".into())
         }
         (_, true) => return Vec::new(),
     };
     let origin = if is_auto_provisioned {
-        "This node was auto-provisioned, and so inherits no scopes from other pools."
+        "This node was auto-provisioned, so it does not inherit access scopes from other pools."
     } else {
-        "The node pulls as its own account."
+        "The node pulls images with its own Google service account."
     };
 
     let mut images = pulls::failing(node, PullFailure::Unauthorized);
     images.extend(pulls::failing(node, PullFailure::Forbidden));
     images.retain(|image| image.name.is_none_or(is_in_google_registry));
     let mut hypotheses = pulls::hypotheses_for(images, confidence, |image| {
-        format!("The registry refuses {image}. {origin} {reason}")
+        format!("The registry rejects the pull of {image}. {origin} {reason}")
     });
     for hypothesis in &mut hypotheses {
         hypothesis.support.extend(lacking.iter().map(|&(evidence, _)| evidence));

@@ -23,7 +23,10 @@ fn hypothesis<'a>(node: &'a NodeEvidence, endpoint: calls::Endpoint<'a>) -> Opti
     let (confidence, finding, support) = match calls::route_to(node, address) {
         Some((evidence, route)) if is_local_bridge(route) => (
             if route.is_implied { Confidence::Likely } else { Confidence::Certain },
-            format!("and this node sends {} to {}.", route.destination, route.device),
+            format!(
+                "but this node routes {} to the local bridge {}.",
+                route.destination, route.device
+            ),
             vec![evidence],
         ),
         None if has_no_route
@@ -32,8 +35,9 @@ fn hypothesis<'a>(node: &'a NodeEvidence, endpoint: calls::Endpoint<'a>) -> Opti
             (
                 Confidence::Likely,
                 format!(
-                    "inside Docker's usual bridge range, {DOCKER_RANGE}, and this node has no route \
-                to it. A firewall could do the same; the node's route table would tell."
+                    "which is inside Docker's usual bridge range, {DOCKER_RANGE}, and this node \
+                    has no route to it. A firewall could cause the same error. The node's route \
+                    table would show which is the cause."
                 ),
                 Vec::new(),
             )

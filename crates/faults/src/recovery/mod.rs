@@ -59,7 +59,7 @@ fn judge<'a>(
         .as_ref()
         .filter(|_| is_refused(render) || dead_nodes(render).next().is_some());
     let source = pool.source.as_ref().filter(|_| !render.lacks.is_empty());
-    let verb = if is_refused(render) { "refuses" } else { "may refuse" };
+    let verb = if is_refused(render) { "rejects" } else { "may reject" };
     let (fault, message) = match (worst_problem, source) {
         // Missing sysctls are no part of a KubeletConfig, so a complete render would fail too.
         (Some(worst_problem), Some(source))
@@ -68,7 +68,10 @@ fn judge<'a>(
             let partial = partial_render_message(source, render);
             (
                 built_in(PARTIAL_RENDER),
-                format!("{partial}. The kubelet {verb} the rest: {}.", worst_problem.message),
+                format!(
+                    "{partial}. The kubelet {verb} the incomplete configuration: {}.",
+                    worst_problem.message
+                ),
             )
         }
         (Some(worst_problem), _) => {

@@ -32,9 +32,10 @@ pub(super) fn of(pool: &MachinePool, render: &Render, fault: &Fault) -> Vec<Reco
     let pause = pool
         .paused
         .is_none()
-        .then(|| step("Pause the pool, so that it sends no more nodes.", [patch(true)]));
+        .then(|| step("Pause the pool, so that it updates no more nodes.", [patch(true)]));
     let check = step(
-        "Go on only when this finds nothing wrong with the pool's target render.",
+        "Continue only when this command finds nothing wrong with the rendered MachineConfig that \
+        the pool targets.",
         [built_in(PARTIAL_RENDER).confirm.to_owned()],
     );
     let steps = [
@@ -54,7 +55,10 @@ fn restore_desired_config(render: &Render) -> Option<RecoveryStep> {
         format!("oc annotate node {nodes} --overwrite machineconfiguration.openshift.io/desiredConfig={previous}")
     }));
     (!commands.is_empty()).then(|| {
-        step("Point the nodes that were sent back at the render that they ran before.", commands)
+        step(
+            "Point each affected node back at the rendered MachineConfig that it ran before.",
+            commands,
+        )
     })
 }
 
@@ -67,19 +71,23 @@ fn correct_source(pool: &MachinePool, fault: &Fault) -> RecoveryStep {
     match &pool.source {
         _ if fault == of_topic(Topic::KernelDefaults) => step(
             format!(
-                "Give the pool a MachineConfig that leaves {} in /etc/sysctl.d, or take \
-                `protectKernelDefaults` out. {KEEP}",
+                "Give the pool a MachineConfig that sets {} in /etc/sysctl.d, or remove \
+                `protectKernelDefaults`. {KEEP}",
                 kernel_defaults()
             ),
             [],
         ),
         Some(source) if fault.id == PARTIAL_RENDER => step(
-            format!("Wait until the pool's target moves to a render of all of {source}. {KEEP}"),
+            format!(
+                "Wait until the pool targets a rendered MachineConfig that has all the settings of \
+                {source}. {KEEP}"
+            ),
             [watch],
         ),
         Some(source) => step(
             format!(
-                "Correct {source}, in one edit, and wait until the pool's target moves. {KEEP}"
+                "Correct {source} in a single edit, and wait until the pool targets a new rendered \
+                MachineConfig. {KEEP}"
             ),
             [
                 format!("oc edit {}/{}", source.kind.to_lowercase(), plain(&source.name, "NAME")),
@@ -88,7 +96,8 @@ fn correct_source(pool: &MachinePool, fault: &Fault) -> RecoveryStep {
         ),
         None => step(
             format!(
-                "Correct the KubeletConfig or MachineConfig that the render was made from. {KEEP}"
+                "Correct the KubeletConfig or MachineConfig that the rendered MachineConfig was \
+                generated from. {KEEP}"
             ),
             [watch],
         ),
@@ -104,12 +113,13 @@ fn repair_dead_nodes(render: &Render, fault: &Fault) -> Vec<RecoveryStep> {
     let repair = if fault == of_topic(Topic::KernelDefaults) {
         let settings = kernel_defaults().replace(',', "");
         step(
-            "Set the sysctls on each dead node, over SSH or its console.",
+            "Set the sysctls on each node that is down, over SSH or from its console.",
             [on_each(&format!("sudo sysctl -w {settings}"))],
         )
     } else {
         step(
-            "On each dead node, over SSH or its console, undo in /etc/kubernetes/kubelet.conf what this shows.",
+            "This command shows what changed. On each node that is down, undo those changes in \
+            /etc/kubernetes/kubelet.conf, over SSH or from its console.",
             [format!(
                 "oc get mc -o yaml | poolkeeper diff {previous} {} --in -",
                 plain(&render.name, "RENDER")
@@ -117,7 +127,8 @@ fn repair_dead_nodes(render: &Render, fault: &Fault) -> Vec<RecoveryStep> {
         )
     };
     let restart = step(
-        "Start its kubelet, and let its daemon write the earlier render over your edit. The node reboots.",
+        "Start the kubelet on each of those nodes, and let the machine config daemon overwrite \
+        your edit with the earlier rendered MachineConfig. The node reboots.",
         [on_each("sudo touch /run/machine-config-daemon-force && sudo systemctl restart kubelet")],
     );
     let replaceable = dead_nodes(render)
@@ -126,7 +137,8 @@ fn repair_dead_nodes(render: &Render, fault: &Fault) -> Vec<RecoveryStep> {
     let machines = Vec::from_iter(replaceable.map(|machine| plain(machine, "MACHINE"))).join(" ");
     let replace = (!machines.is_empty()).then(|| {
         step(
-            "Only if you cannot reach a worker: delete its Machine, for its MachineSet to replace. What is on its disks is lost.",
+            "Only if you cannot reach a worker node: delete its Machine, so that its MachineSet \
+            replaces it. The data on its disks is lost.",
             [format!("oc -n openshift-machine-api delete machine.machine.openshift.io {machines}")],
         )
     });

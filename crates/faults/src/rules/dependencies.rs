@@ -49,11 +49,14 @@ fn cgroup_v1(inventory: &Inventory) -> Vec<Finding> {
         let why = match (is_certain, may_be_off) {
             (true, false) => "The kubelet exits at start-up.",
             (true, true) => {
-                "The kubelet exits at start-up, unless its own files turn `failCgroupV1` off."
+                "The kubelet exits at start-up, unless its configuration files turn `failCgroupV1` \
+                off."
             }
-            (false, _) => "The kubelet exits at start-up, if the machines do boot with cgroup v1.",
+            (false, _) => {
+                "The kubelet exits at start-up if the machines really boot with cgroup v1."
+            }
         };
-        let message = format!("{} uses cgroup v1, which kubelet {version} refuses", own.owner);
+        let message = format!("{} uses cgroup v1, which kubelet {version} rejects", own.owner);
         let severity = Severity::error_if(is_certain && !may_be_off);
         Some(Finding::new(severity, message, Label::new(own.span, sign), why))
     })
@@ -63,12 +66,17 @@ fn containerd_release(inventory: &Inventory) -> Vec<Finding> {
     each(inventory, |own, version| {
         let Component::Containerd(release) = own.component else { return None };
         let (_, oldest) = OLDEST_CONTAINERD.into_iter().rfind(|row| row.0 <= version.minor)?;
-        let message = format!("the containerd of {} is too old for {version}", own.owner);
-        let label = format!("containerd lists {}.{} and later for it", oldest[0], oldest[1]);
-        let why = "Nobody tests the two together, and a coming kubelet is to refuse containerd 1.";
+        let message =
+            format!("the containerd version of {} is too old for Kubernetes {version}", own.owner);
+        let label = format!(
+            "containerd lists {}.{} or later for this Kubernetes version",
+            oldest[0], oldest[1]
+        );
+        let why = "This combination is not tested upstream, and a future kubelet is planned to \
+            reject containerd 1.";
         (release < ProgramRelease(oldest)).then(|| {
             Finding::new(Severity::Warning, message, Label::new(own.span, label), why)
-                .cure("Upgrade containerd in the pool's node image before the kubelet.")
+                .cure("Upgrade containerd in the pool's node image before you upgrade the kubelet.")
         })
     })
 }
@@ -81,12 +89,13 @@ fn containerd_setting(inventory: &Inventory) -> Vec<Finding> {
             return None;
         };
         let (first, reason) = match has_amazon_image {
-            true => (FIRST_AMAZON_WITH_CONTAINERD_2, "Amazon's images have containerd 2"),
+            true => (FIRST_AMAZON_WITH_CONTAINERD_2, "Amazon's images include containerd 2"),
             false => (FIRST_NEEDING_CONTAINERD_2, "Only containerd 2 is supported"),
         };
         let effect = if stops_pods { "no pod starts" } else { "the setting no longer works" };
-        let message = format!("{} uses {name}, which containerd 2 does not have", own.owner);
-        let why = format!("{reason} from 1.{first} on, and with it {effect}.");
+        let message = format!("{} uses {name}, which containerd 2 does not support", own.owner);
+        let why =
+            format!("{reason} on Kubernetes 1.{first} and later. With containerd 2, {effect}.");
         let severity = Severity::error_if(stops_pods && has_amazon_image);
         (version.minor >= first).then(|| {
             Finding::new(severity, message, Label::new(own.span, "removed"), &why).cure(cure)
@@ -98,11 +107,11 @@ fn image(inventory: &Inventory) -> Vec<Finding> {
     each(inventory, |own, version| {
         let Component::Image { ref name, removed_in, cure } = own.component else { return None };
         let message = format!(
-            "{} uses {name}, which {} does not have from 1.{removed_in} on",
+            "{} uses {name}, which {} does not support on 1.{removed_in} and later",
             own.owner,
             own.platform?.name()
         );
-        let why = "There is no such image for the version, so no node is made.";
+        let why = "The image does not exist for that Kubernetes version, so no node is created.";
         let finding = Finding::new(Severity::Error, message, Label::new(own.span, "too old"), why);
         (version.minor >= removed_in).then(|| Finding { cure: cure.map(String::from), ..finding })
     })
@@ -113,9 +122,10 @@ fn karpenter(inventory: &Inventory) -> Vec<Finding> {
         let Component::Karpenter { release, target } = own.component else { return None };
         let needed = ProgramRelease::oldest_karpenter_for(version).filter(|&own| release < own)?;
         let message = format!("{} does not support Kubernetes {version}", own.owner);
-        let why = "Karpenter logs that it is not compatible, and the nodes that it makes may not \
-            come up.";
-        let mut cure = format!("Upgrade Karpenter to {needed} or later before the control plane.");
+        let why = "Karpenter logs that it is not compatible, and the nodes that it creates may \
+            fail to start.";
+        let mut cure =
+            format!("Upgrade Karpenter to {needed} or later before you upgrade the control plane.");
         let later = target.and_then(|target| {
             let last = ProgramRelease::oldest_karpenter_for(target).filter(|&own| own > needed)?;
             Some(format!(" Kubernetes {target} needs {last} or later."))
@@ -131,9 +141,9 @@ fn kubeadm_format(inventory: &Inventory) -> Vec<Finding> {
         let Component::KubeadmFormat(format) = &own.component else { return None };
         KUBEADM_FORMATS.iter().find(|(name, first)| name == format && version.minor >= *first)?;
         let message = format!("kubeadm {version} does not read the format {format}");
-        let why = "kubeadm refuses the file, so no machine that is set up from it joins.";
+        let why = "kubeadm rejects the file, so a machine that is set up from it cannot join.";
         let finding = Finding::new(Severity::Error, message, Label::new(own.span, "removed"), why);
-        Some(finding.cure("Convert the file with `kubeadm config migrate`, before the upgrade."))
+        Some(finding.cure("Before the upgrade, convert the file with `kubeadm config migrate`."))
     })
 }
 
@@ -145,7 +155,7 @@ fn kubelet_left_behind(inventory: &Inventory) -> Vec<Finding> {
             own.owner
         );
         let place = Label::new(own.span, format!("the kubelet is no newer than {kubelet}"));
-        let why = "Kubernetes does not support such nodes, so they have to be upgraded first.";
+        let why = "Kubernetes does not support nodes this old, so you must upgrade them first.";
         (kubelet.skew(version, MAX_MINORS_BEHIND) == Some(Skew::TooOld))
             .then(|| Finding::new(Severity::Warning, message, place, why))
     })

@@ -23,7 +23,7 @@ pub(super) const RULES: Table = &[
 pub(super) fn config_invalid(inventory: &Inventory) -> Vec<Finding> {
     let why = "The kubelet exits at start-up, so every node that gets this configuration goes \
         NotReady or never joins.";
-    let denied = "The platform refuses the whole object, so none of its settings reach a node.";
+    let denied = "The platform rejects the whole object, so none of its settings reach a node.";
     let of_pools = each_pool(inventory, |pool, _| {
         pool.kubelet_problems
             .iter()
@@ -34,24 +34,25 @@ pub(super) fn config_invalid(inventory: &Inventory) -> Vec<Finding> {
 }
 
 pub(super) fn label_forbidden(inventory: &Inventory) -> Vec<Finding> {
-    let why = "The kubelet exits at start-up on such a label, so no node that gets it ever joins.";
+    let why = "The kubelet exits at start-up when it is given this label, so the nodes never join.";
     findings(inventory, Topic::NodeLabel, why)
 }
 
 pub(super) fn eviction_defaults_dropped(inventory: &Inventory) -> Vec<Finding> {
-    let why = "Nodes start, and evict no pod when what is left unwatched runs out.";
+    let why = "The nodes start, but the kubelet does not evict pods when a resource without a \
+        threshold runs out.";
     findings(inventory, Topic::EvictionDefaults, why)
 }
 
 pub(super) fn feature_gate_invalid(inventory: &Inventory) -> Vec<Finding> {
-    let why = "The kubelet exits at start-up on such a gate, so every node that gets this \
-        configuration goes NotReady or never joins.";
+    let why = "The kubelet exits at start-up because of this feature gate, so every node that gets \
+        this configuration goes NotReady or never joins.";
     findings(inventory, Topic::FeatureGate, why)
 }
 
 pub(super) fn flag_removed(inventory: &Inventory) -> Vec<Finding> {
-    let why = "The kubelet exits at start-up on such a flag, so every node that gets it goes \
-        NotReady or never joins.";
+    let why = "The kubelet exits at start-up because of this flag, so every node that gets the \
+        flag goes NotReady or never joins.";
     findings(inventory, Topic::UnknownFlag, why)
 }
 
@@ -64,7 +65,7 @@ pub(super) fn kernel_defaults_mismatch(inventory: &Inventory) -> Vec<Finding> {
 }
 
 pub(super) fn setting_ignored(inventory: &Inventory) -> Vec<Finding> {
-    let why = "Nodes start without the value that was meant.";
+    let why = "The nodes start without the value that you intended.";
     findings(inventory, Topic::Ignored, why)
 }
 
@@ -119,7 +120,7 @@ fn grace_periods(problem: &Problem) -> Option<Fix> {
     let at = BlockPath { start: problem.span?, up: 1, down: vec![field] };
     Some(Fix {
         title: format!("Give {} a grace period of {PERIOD}.", problem.lacking_grace.join(", ")),
-        risk: Some("it picks a value for you".to_owned()),
+        risk: Some("it chooses a value for you".to_owned()),
         reminder: None,
         changes: vec![Change::Set { at, settings: settings.collect() }],
     })

@@ -35,8 +35,9 @@ fn shadowed(pool: &MachinePool, Shadowed { source, winner, lost }: &Shadowed) ->
     };
     let cure = match winner.is_generated {
         true => format!(
-            "The operator made {winner}, so do not edit it. Put the settings into the \
-            KubeletConfig that owns it, or if none does into a new one that selects pool {pool}."
+            "The Machine Config Operator generated {winner}, so do not edit it. Put the settings \
+            into the KubeletConfig that owns it. If no KubeletConfig owns it, create one that \
+            selects pool {pool}."
         ),
         false => format!("Move the settings that this pool needs into {winner}."),
     };
@@ -54,21 +55,27 @@ pub(super) fn partial_render(inventory: &Inventory) -> Vec<Finding> {
 }
 
 pub(crate) fn partial_render_message(source: &Source, render: &Render) -> String {
-    format!("{} lacks settings of {source}: {}", render.name, setting_names(&render.lacks))
+    format!("{} is missing settings from {source}: {}", render.name, setting_names(&render.lacks))
 }
 
 fn partial(pool: &MachinePool, source: &Source, render: &Render) -> Finding {
     let (severity, effect) = match (is_refused(render), render.is_target) {
-        (true, _) => (Severity::Error, "What it does hold stops the kubelet."),
-        (false, true) => {
-            (Severity::Warning, "Nodes reboot into it, and again when the rest is rendered.")
+        (true, _) => {
+            (Severity::Error, "The kubelet cannot start with the settings that it does contain.")
         }
-        (false, false) => {
-            (Severity::Note, "The pool's target has moved on, and these nodes will follow.")
-        }
+        (false, true) => (
+            Severity::Warning,
+            "Nodes reboot to apply it, and reboot again when the missing settings are rendered.",
+        ),
+        (false, false) => (
+            Severity::Note,
+            "The pool now targets a newer rendered MachineConfig, and these nodes will be updated \
+            to it.",
+        ),
     };
     let missing = render.lacks.iter().filter_map(|(_, setting)| setting.span);
-    let related = missing.map(|span| Label::new(span, "not in the render")).collect();
+    let related =
+        missing.map(|span| Label::new(span, "not in the rendered MachineConfig")).collect();
     let place = Label::new(render.span, "this file is incomplete");
     let why = format!("{} {effect}", pool.rollout_status(render));
     Finding { related, ..finding(severity, partial_render_message(source, render), place, &why) }
@@ -82,19 +89,27 @@ fn paused(pool: &MachinePool) -> Option<Finding> {
     let (paused, waiting) = (pool.paused?, pool.waiting.as_ref()?);
     let cure = pool.renders.iter().find(|render| render.is_target).map(|target| {
         match (is_refused(target), target.lacks.is_empty()) {
-            (true, _) => "Do not unpause it: its target render stops the kubelet.",
-            (false, false) => "Do not unpause it yet: its target render is incomplete.",
+            (true, _) => {
+                "Do not unpause the pool. The kubelet cannot start with the rendered MachineConfig \
+                that the pool targets."
+            }
+            (false, false) => {
+                "Do not unpause the pool yet. The rendered MachineConfig that it targets is \
+                incomplete."
+            }
             (false, true) if target.worst_problem.is_some() => {
-                "Settle the warning on its target render, then unpause it."
+                "Resolve the warning about the rendered MachineConfig that the pool targets, then \
+                unpause the pool."
             }
             (false, true) => {
-                "No fault was found in its target render. Ask who paused it, then unpause it."
+                "No fault was found in the rendered MachineConfig that the pool targets. Check \
+                with whoever paused the pool, then unpause it."
             }
         }
     });
     let message = format!("pool {} is paused with an update waiting", pool.name);
     let place = Label::new(paused, "no more nodes are updated");
-    let why = format!("Its nodes do not get {waiting} until it is unpaused.");
+    let why = format!("The pool's nodes do not get {waiting} until you unpause the pool.");
     Some(Finding {
         cure: cure.map(String::from),
         ..finding(Severity::Warning, message, place, &why)
@@ -109,12 +124,14 @@ fn unmatched(selector: &UnmatchedSelector) -> Finding {
     let is_for_nodes = selector.keys.iter().any(|key| key.starts_with("node-role.kubernetes.io/"));
     let label = match listed(selector.pools.iter().map(String::as_str)) {
         _ if selector.keys.is_empty() => "an empty selector matches nothing".to_owned(),
-        _ if is_for_nodes => "this is a label of nodes, and no pool carries it".to_owned(),
-        pools if pools.is_empty() => "the operator found no pool with these labels".to_owned(),
-        pools => format!("not the labels of {pools}"),
+        _ if is_for_nodes => "this is a node label, and no MachineConfigPool has it".to_owned(),
+        pools if pools.is_empty() => {
+            "the Machine Config Operator found no pool with these labels".to_owned()
+        }
+        pools => format!("does not match the labels of {pools}"),
     };
     let message = format!("KubeletConfig {} selects no pool", selector.name);
-    let why = "Nothing is rendered from it, so no node gets its settings.";
+    let why = "No MachineConfig is rendered from it, so no node gets its settings.";
     finding(Severity::Warning, message, Label::new(selector.span, label), why)
 }
 

@@ -72,8 +72,8 @@ pub(crate) fn apply(
         {
             let message = format!("the flag --{} overrides `{field}`", flag.name);
             let problem = Problem::refusal(slot.span, message, "has no effect")
-                .with_related(flag.value.span, "this wins")
-                .cure("Remove one of the two.");
+                .with_related(flag.value.span, "this flag takes precedence")
+                .cure("Remove either the flag or the field.");
             problems.push(problem.about(Topic::Ignored, Impact::Remark));
         }
         *slot = flag.value.clone();
@@ -89,8 +89,11 @@ fn parse(words: &[Word], table: &Table, problems: &mut Vec<Problem>) -> Vec<Flag
             continue;
         }
         let Some((written, attached)) = split(&word.text) else {
-            let problem =
-                Problem::refusal(word.span, "the kubelet takes nothing but flags", "not a flag");
+            let problem = Problem::refusal(
+                word.span,
+                "the kubelet accepts only flags as arguments",
+                "not a flag",
+            );
             problems.push(problem.cure("Write a flag as `--name=value`, with two dashes."));
             continue;
         };
@@ -115,7 +118,7 @@ fn parse(words: &[Word], table: &Table, problems: &mut Vec<Problem>) -> Vec<Flag
                     problems.push(Problem::refusal(
                         word.span,
                         format!("--{name} needs a value"),
-                        "has none",
+                        "no value",
                     ));
                     continue;
                 }
@@ -168,7 +171,7 @@ fn unknown(name: &str, span: Span, table: &Table) -> Problem {
     let cure = match (last_seen, field_of(name, table), nearest(name, table.flags.keys().copied()))
     {
         (Some(other), ..) if other.version < table.version => {
-            format!("Remove the flag. The last known release that has it is {}.", other.version)
+            format!("Remove the flag. The last version known to have it is {}.", other.version)
         }
         (Some(_), ..) => "Remove the flag, or upgrade the kubelet first.".to_owned(),
         (None, _, Some(suggestion)) => format!("Write `--{suggestion}`."),

@@ -38,8 +38,8 @@ pub(super) fn parse(text: &str, go_type: &str, span: Span) -> Result<Tree, &'sta
         ))),
         "mapStringString" | "thresholds" | "labels" => {
             let (separator, wanted) = match go_type {
-                "thresholds" => ('<', "signal<value pairs, with commas between"),
-                _ => ('=', "key=value pairs, with commas between"),
+                "thresholds" => ('<', "signal<value pairs, separated by commas"),
+                _ => ('=', "key=value pairs, separated by commas"),
             };
             let pairs = parts().map(|part| {
                 let bare = (go_type == "labels").then_some((part, ""));
@@ -57,7 +57,7 @@ pub(super) fn parse(text: &str, go_type: &str, span: Span) -> Result<Tree, &'sta
             pairs
                 .collect::<Option<_>>()
                 .map(map)
-                .ok_or("Name=true or Name=false, with commas between")
+                .ok_or("Name=true or Name=false, separated by commas")
         }
         "[]v1.Taint" | "[]api.Taint" => {
             let mut seen = HashSet::new();
@@ -73,7 +73,7 @@ pub(super) fn parse(text: &str, go_type: &str, span: Span) -> Result<Tree, &'sta
                 ]))
             });
             let list = taints.collect::<Option<_>>().map(|taints| tree(Value::List(taints)));
-            list.ok_or("key=value:Effect, each once, with commas between")
+            list.ok_or("key=value:Effect, separated by commas and without duplicates")
         }
         "reserved-memory" => {
             let nodes = text.split(';').filter(|_| !text.is_empty()).map(|part| {
@@ -86,7 +86,7 @@ pub(super) fn parse(text: &str, go_type: &str, span: Span) -> Result<Tree, &'sta
                 Some(map(vec![("numaNode", node), ("limits", map(limits.collect::<Option<_>>()?))]))
             });
             let list = nodes.collect::<Option<_>>().map(|nodes| tree(Value::List(nodes)));
-            list.ok_or("NODE:memory=1Gi, with semicolons between nodes")
+            list.ok_or("NODE:memory=1Gi, with semicolons between NUMA nodes")
         }
         "pattern=N,..." | "moduleSpec" => {
             let items = parts().map(|part| {
@@ -97,7 +97,7 @@ pub(super) fn parse(text: &str, go_type: &str, span: Span) -> Result<Tree, &'sta
             items
                 .collect::<Option<_>>()
                 .map(|modules| tree(Value::List(modules)))
-                .ok_or("pattern=N, with commas between")
+                .ok_or("pattern=N, separated by commas")
         }
         "string" => Ok(string(text)),
         _ => Ok(tree(Value::Unknown)),

@@ -57,7 +57,7 @@ impl Control {
         is_strict: false,
         tailorable_fields: &[],
         judge: |_| None,
-        fix: |_| Err("it is not a setting of the kubelet's file"),
+        fix: |_| Err("it is not a setting in the kubelet's configuration file"),
         risk: |_| None,
     };
 

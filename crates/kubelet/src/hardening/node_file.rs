@@ -21,7 +21,7 @@ pub(super) const ROLES: [(Role, &str, [&str; 2], &str); 4] = [
         ["kubeconfig-mode", "kubeconfig-owner"],
         "the kubelet's kubeconfig",
     ),
-    (Role::ClientCa, "clientCA", ["client-ca-mode", "client-ca-owner"], "the client CA's file"),
+    (Role::ClientCa, "clientCA", ["client-ca-mode", "client-ca-owner"], "the client CA file"),
     (
         Role::Config,
         "config",

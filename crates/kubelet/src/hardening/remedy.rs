@@ -187,7 +187,7 @@ impl Candidate {
         let mut problems = assess(&self.layers, target);
         if matches!(channel, Channel::Gke) {
             if gke::system_config(&self.settings).is_none() {
-                return Some("GKE does not let a pool set it".to_owned());
+                return Some("GKE does not allow a pool to change this setting".to_owned());
             }
             problems.extend(gke::problems(&self.settings));
         }
@@ -201,7 +201,7 @@ impl Candidate {
         problems
             .into_iter()
             .find(|problem| matters(problem) && is_new(problem))
-            .map(|problem| format!("then {}", problem.message))
+            .map(|problem| format!("the change would cause a new problem: {}", problem.message))
     }
 
     fn still_failing(
@@ -217,8 +217,10 @@ impl Candidate {
             let flag =
                 flags().find(|flag| flag.field.is_some_and(|field| self.patch.at(field).is_some()));
             (verdict.status != Status::Pass).then(|| match flag {
-                Some(flag) => format!("the flag --{} overrides any file", flag.name),
-                None => format!("even then {}", verdict.detail),
+                Some(flag) => format!("the flag --{} overrides any configuration file", flag.name),
+                None => {
+                    format!("the control would still fail after the change: {}", verdict.detail)
+                }
             })
         })
     }

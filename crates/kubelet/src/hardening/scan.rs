@@ -73,7 +73,7 @@ pub(super) fn verdict(control: &Control, subject: &Subject, policy: &Policy) -> 
     if depends_on_default && !subject.config.is_main_seen {
         return Verdict::of(
             Status::Manual,
-            "it depends on the main file, which is not in the input",
+            "it depends on the main configuration file, which is not in the input",
         );
     }
     verdict

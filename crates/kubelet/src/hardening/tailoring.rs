@@ -43,7 +43,7 @@ impl Policy {
             if !seen.insert(&entry.key) {
                 return Err(SyntaxError::new(
                     entry.key_span,
-                    format!("`{}` stands twice", entry.key),
+                    format!("`{}` appears twice", entry.key),
                 ));
             }
             match entry.key.as_str() {
@@ -54,24 +54,27 @@ impl Policy {
                         _ => {
                             return Err(SyntaxError::new(
                                 node.span,
-                                "the profile is `cis` or `strict`",
+                                "the profile must be `cis` or `strict`",
                             ));
                         }
                     }
                 }
                 "edition" => {
-                    let name = node
-                        .as_str()
-                        .ok_or("put it in quotes, as 1.10 is the number 1.1".to_owned());
+                    let name = node.as_str().ok_or(
+                        "put it in quotes, because YAML reads 1.10 as the number 1.1".to_owned(),
+                    );
                     policy.edition = Some(name.and_then(str::parse).map_err(|why| {
-                        SyntaxError::new(node.span, format!("the edition: {why}"))
+                        SyntaxError::new(node.span, format!("invalid edition: {why}"))
                     })?);
                 }
                 "disable" => {
                     for Entry { key, key_span, node } in map(node)? {
                         let reason = node.as_str().map(str::trim).filter(|text| !text.is_empty());
                         let reason = reason.ok_or_else(|| {
-                            SyntaxError::new(*key_span, format!("say why {key} is turned off"))
+                            SyntaxError::new(
+                                *key_span,
+                                format!("give a reason why {key} is turned off"),
+                            )
                         })?;
                         policy.disabled.insert(
                             control_id(key)
@@ -144,7 +147,7 @@ impl Policy {
         let (name, value) = if passes { wanted.iter().next()? } else { unmet.iter().next()? };
         let found = actual.get(name);
         let detail = format!(
-            "`{name}` is {}, and the tailoring asks for {}",
+            "`{name}` is {}, but the tailoring requires {}",
             found.map_or("not set", |setting| setting.shown()),
             value.shown()
         );
@@ -157,7 +160,7 @@ fn map(node: &Node) -> Result<&[Entry], SyntaxError> {
         Value::Map(_) | Value::Null => Ok(node.entries()),
         _ => Err(SyntaxError::new(
             node.span,
-            format!("expected a map, and this is {}", node.value.describe()),
+            format!("expected a map, but this is {}", node.value.describe()),
         )),
     }
 }
@@ -170,7 +173,7 @@ fn control_id(id: &str) -> Result<&'static str, String> {
 fn unknown(what: &str, name: &str, known: &[&str]) -> String {
     match nearest(name, known.iter().copied()) {
         Some(suggestion) => format!("there is no {what} \"{name}\"; did you mean {suggestion}?"),
-        None => format!("there is no {what} \"{name}\"; there are {}", known.join(", ")),
+        None => format!("there is no {what} \"{name}\"; the choices are {}", known.join(", ")),
     }
 }
 
@@ -191,13 +194,16 @@ fn values(node: &Node) -> Result<Tree, SyntaxError> {
         if !taken.contains(path) {
             return Err(SyntaxError::new(
                 span,
-                format!("no control takes `{path}`; they take {}", taken.join(", ")),
+                format!(
+                    "no control uses `{path}`; the settings that can be tailored are {}",
+                    taken.join(", ")
+                ),
             ));
         }
         if table.is_omitted(path, tree) {
             return Err(SyntaxError::new(
                 span,
-                format!("to the kubelet, this `{path}` is the same as none"),
+                format!("the kubelet treats this value of `{path}` as not set"),
             ));
         }
     }

@@ -43,26 +43,27 @@ pub fn system_config(settings: &Tree) -> Option<serde_json::Value> {
 /// What GKE's API refuses of settings that are written with the kubelet's own names.
 pub fn problems(settings: &Tree) -> Vec<Problem> {
     let mut problems = Vec::new();
-    let mut judge = |name: &str, tree: &Tree, wanted: &str, is_allowed: Option<bool>| {
-        if is_allowed != Some(true) && !tree.is_unknown() {
-            let problem = Problem::refusal(
-                tree.span,
-                format!("GKE wants {name} to be {wanted}"),
-                "not allowed",
-            );
-            problems.push(
-                problem.cure("Choose a value in that range, or remove it to get the default."),
-            );
-        }
-    };
+    let mut judge =
+        |name: &str, tree: &Tree, wanted: &str, is_allowed: Option<bool>| {
+            if is_allowed != Some(true) && !tree.is_unknown() {
+                let problem = Problem::refusal(
+                    tree.span,
+                    format!("GKE requires {name} to be {wanted}"),
+                    "not allowed",
+                );
+                problems.push(problem.cure(
+                    "Choose a value in that range, or remove the setting to get the default.",
+                ));
+            }
+        };
     if let Some(limit) = settings.at("podPidsLimit") {
         let is_allowed = matches!(limit.value, Value::Int(1024..=4_194_303));
-        judge("the limit on a pod's processes", limit, "from 1024 to 4194303", Some(is_allowed));
+        judge("the PID limit per pod", limit, "from 1024 to 4194303", Some(is_allowed));
     }
     for (signal, _, lowest) in SIGNALS {
         let of = |field: &str| settings.at(field)?.entries().get(signal);
         if let Some(threshold) = of("evictionSoft") {
-            let name = format!("the soft threshold {signal}");
+            let name = format!("the soft eviction threshold {signal}");
             if signal == "memory.available" {
                 let bytes = threshold.as_str().and_then(quantity::parse);
                 judge(

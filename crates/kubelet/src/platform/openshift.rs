@@ -54,9 +54,9 @@ pub(crate) fn file(written: &Tree, table: &Table, problems: &mut Vec<Problem>) -
             .filter(is_set)
             .filter(|_| (first..=last).contains(&table.version.minor))
         {
-            let message = format!("OpenShift does not let a KubeletConfig set `{path}`");
+            let message = format!("OpenShift does not allow a KubeletConfig to set `{path}`");
             let problem =
-                Problem::refusal(tree.span, message, "refused").cure("Remove the setting.");
+                Problem::refusal(tree.span, message, "not allowed").cure("Remove the setting.");
             problems.push(problem.about(Topic::Denied, Impact::Refusal));
             settings.remove(path);
         }
@@ -98,12 +98,15 @@ fn differing_cgroups(file: &Tree) -> Option<Problem> {
     let (reserved, own) = (file.at(RESERVED_CGROUP)?, file.at("systemCgroups")?);
     let names = (reserved.as_str()?, own.as_str()?);
     let message = format!(
-        "OpenShift refuses a `{RESERVED_CGROUP}` ({}) that differs from `systemCgroups` ({})",
+        "OpenShift rejects a `{RESERVED_CGROUP}` ({}) that differs from `systemCgroups` ({})",
         names.0, names.1
     );
-    let problem = Problem::refusal(reserved.span, message, "refused")
+    let problem = Problem::refusal(reserved.span, message, "not allowed")
         .with_related(own.span, "differs from this")
-        .cure("Give both the same cgroup. The stock file has /system.slice for both.");
+        .cure(
+            "Set both to the same cgroup. OpenShift's default configuration uses /system.slice for \
+            both.",
+        );
     (names.0 != names.1).then(|| problem.about(Topic::Denied, Impact::Refusal))
 }
 

@@ -54,7 +54,7 @@ fn in_range(config: &Effective, path: &str, low: i64, high: i64) -> Option<Probl
         _ => format!("from {low} to {high}"),
     };
     let problem = number.refuse(format!("`{path}` must be {range}"), "out of range");
-    Some(problem.cure("Choose a value in that range, or remove it to get the default."))
+    Some(problem.cure("Choose a value in that range, or remove the setting to get the default."))
 }
 
 fn sync_frequency(config: &Effective) -> Option<Problem> {
@@ -83,11 +83,12 @@ fn hidden_metrics(config: &Effective) -> Option<Problem> {
     let version = config
         .nonempty_text("showHiddenMetricsForVersion")
         .filter(|version| version.value != previous)?;
-    let message = "`showHiddenMetricsForVersion` must be the minor version before the kubelet's";
+    let message =
+        "`showHiddenMetricsForVersion` must be one minor version below the kubelet's version";
     Some(
         version
-            .refuse(message, "another version")
-            .cure("Remove it: it breaks every upgrade.")
+            .refuse(message, "wrong version")
+            .cure("Remove the setting, because it breaks every upgrade.")
             .version_bound(),
     )
 }
@@ -96,8 +97,8 @@ fn name_servers(config: &Effective) -> impl Iterator<Item = Problem> {
     config.texts("clusterDNS").filter(|server| go::parse_ip(server.value).is_none()).map(|server| {
         server
             .refuse(
-                "the kubelet skips an item of `clusterDNS` that is not an address",
-                "pods will not get it",
+                "the kubelet skips an item of `clusterDNS` that is not an IP address",
+                "pods will not use this DNS server",
             )
             .about(Topic::Ignored, Impact::Risk)
             .cure("Write the IP address of the cluster's DNS Service.")

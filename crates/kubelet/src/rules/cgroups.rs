@@ -38,29 +38,31 @@ fn enforcements(config: &Effective) -> Vec<Problem> {
     let mut seen = Vec::new();
     let judged = config.texts(ENFORCE).filter_map(|item| {
         if let Some(problem) =
-            one_of(item.value, item.span, &format!("a value of `{ENFORCE}`"), &allowed)
+            one_of(item.value, item.span, &format!("a valid value of `{ENFORCE}`"), &allowed)
         {
             return Some(problem);
         }
         let target = item.value.trim_end_matches("-compressible");
         let message = if target == "none" && count > 1 {
-            format!("\"none\" must stand alone in `{ENFORCE}`")
+            format!("\"none\" must be the only item in `{ENFORCE}`")
         } else if !seen.contains(&target) {
             seen.push(target);
             return None;
         } else {
             (config.minor() >= FIRST_MINOR_READING_EACH_ITEM)
-                .then(|| format!("`{ENFORCE}` names {target} twice"))?
+                .then(|| format!("`{ENFORCE}` lists {target} twice"))?
         };
-        Some(item.refuse(message, "one too many").cure("Remove this item."))
+        Some(item.refuse(message, "not allowed with the other items").cure("Remove this item."))
     });
     judged.collect()
 }
 
 fn without_cgroup(config: &Effective, enforced: Setting<&str>, cgroup: &str) -> Option<Problem> {
     let name = config.text(cgroup).filter(|name| name.value.is_empty())?;
-    let problem =
-        enforced.refuse(format!("enforcing {} needs `{cgroup}`", enforced.value), "no cgroup");
+    let problem = enforced.refuse(
+        format!("enforcing {} needs `{cgroup}`", enforced.value),
+        "no cgroup is set for this",
+    );
     Some(
         problem
             .with_related(name.span, "empty")
@@ -83,7 +85,7 @@ fn with_nothing_reserved(
     {
         return None;
     }
-    let message = format!("{} is enforced, and `{field}` reserves nothing", enforced.value);
+    let message = format!("{} is enforced, but `{field}` reserves nothing", enforced.value);
     let problem = enforced.refuse(message, "nothing to enforce").unless_set_elsewhere();
     Some(problem.cure(format!("Set `{field}`, or remove this item.")))
 }
@@ -91,10 +93,17 @@ fn with_nothing_reserved(
 fn conflict_with_reserved_cpus(config: &Effective, cgroup: &str) -> Option<Problem> {
     let (cpus, other) =
         (config.nonempty_text("reservedSystemCPUs")?, config.nonempty_text(cgroup)?);
-    let problem = cpus.refuse(format!("`reservedSystemCPUs` excludes `{cgroup}`"), "one way");
+    let problem = cpus.refuse(
+        format!("`reservedSystemCPUs` cannot be used together with `{cgroup}`"),
+        "set here",
+    );
     Some(match other.span {
-        Some(_) => problem.with_related(other.span, "the other").cure("Keep one of the two."),
-        None => problem.cure(format!("The platform sets `{cgroup}`, so also set it to \"\".")),
+        Some(_) => problem
+            .with_related(other.span, "conflicts with this setting")
+            .cure("Remove one of the two settings."),
+        None => problem.cure(format!(
+            "The platform sets `{cgroup}` by default, so set it to \"\" explicitly."
+        )),
     })
 }
 
@@ -105,19 +114,21 @@ fn qos_cgroups(config: &Effective) -> Option<Problem> {
     };
     let enforced = config.texts(ENFORCE).find(needs_cgroups)?;
     let message =
-        format!("`cgroupsPerQOS` cannot be off while `{ENFORCE}` holds {}", enforced.value);
+        format!("`cgroupsPerQOS` cannot be off while `{ENFORCE}` contains {}", enforced.value);
     let problem =
         per_qos.refuse(message, "turned off").with_related(enforced.span, "enforced here");
-    Some(problem.cure(format!("Also set `{ENFORCE}: []`; its default is pods.")))
+    Some(problem.cure(format!("Also set `{ENFORCE}: []`. Its default value is `[pods]`.")))
 }
 
 fn system_cgroups(config: &Effective) -> Option<Problem> {
     let cgroups = config.nonempty_text("systemCgroups")?;
     if cgroups.value == "/" {
-        return Some(cgroups.refuse("`systemCgroups` cannot be the root cgroup", "the root"));
+        return Some(
+            cgroups.refuse("`systemCgroups` cannot be the root cgroup", "the root cgroup"),
+        );
     }
     let root = config.text("cgroupRoot").filter(|root| root.value.is_empty())?;
-    let problem = cgroups.refuse("`systemCgroups` needs `cgroupRoot`", "no root");
+    let problem = cgroups.refuse("`systemCgroups` needs `cgroupRoot`", "`cgroupRoot` is not set");
     Some(problem.with_related(root.span, "empty").cure("Set `cgroupRoot: /`."))
 }
 

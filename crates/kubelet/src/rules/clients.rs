@@ -26,7 +26,7 @@ fn runtime_endpoint(config: &Effective, path: &str) -> Option<Problem> {
     }
     // A named pipe is how a Windows kubelet reaches its runtime.
     go::url_scheme(endpoint.value).filter(|scheme| scheme != "unix" && scheme != "npipe")?;
-    let problem = endpoint.refuse(format!("`{path}` must be a Unix socket"), "another protocol");
+    let problem = endpoint.refuse(format!("`{path}` must be a Unix socket"), "not a Unix socket");
     Some(problem.cure("Write it like unix:///run/containerd/containerd.sock."))
 }
 
@@ -34,15 +34,16 @@ fn runtime_endpoint(config: &Effective, path: &str) -> Option<Problem> {
 fn no_burst(config: &Effective) -> Option<Problem> {
     config.int("kubeAPIQPS").filter(|rate| rate.value > 0)?;
     let zero = config.int("kubeAPIBurst").filter(|burst| burst.value == 0)?;
-    Some(zero.refuse("`kubeAPIBurst` cannot be zero while `kubeAPIQPS` is not", "zero"))
+    Some(zero.refuse("`kubeAPIBurst` cannot be zero while `kubeAPIQPS` is above zero", "zero"))
 }
 
 fn request_timeout(config: &Effective) -> Option<Problem> {
     let timeout =
         config.duration("runtimeRequestTimeout").filter(|timeout| timeout.value <= 1_000)?;
-    Some(
-        timeout.refuse("`runtimeRequestTimeout` leaves the runtime no time to answer", "too short"),
-    )
+    Some(timeout.refuse(
+        "`runtimeRequestTimeout` is too short for the container runtime to answer",
+        "too short",
+    ))
 }
 
 fn tracing(config: &Effective) -> Option<Problem> {
@@ -79,15 +80,15 @@ fn taint(taint: &Tree) -> [Option<Problem>; 4] {
     let named = |key: &str, is_valid: fn(&str) -> bool| {
         let (text, span) = part(key).filter(|(text, _)| !is_valid(text))?;
         let problem =
-            Problem::refusal(span, format!("\"{text}\" is not a taint's {key}"), "invalid");
+            Problem::refusal(span, format!("\"{text}\" is not a valid taint {key}"), "invalid");
         Some(problem.cure("Use up to 63 letters, digits, '-', '_' and '.', as in a label."))
     };
     let effect = part("effect")
         .filter(|(effect, _)| !effect.is_empty())
-        .and_then(|(effect, span)| one_of(effect, span, "a taint's effect", EFFECTS));
+        .and_then(|(effect, span)| one_of(effect, span, "a valid taint effect", EFFECTS));
     let time = taint.at("timeAdded").filter(|time| !time.is_unknown()).map(|time| {
-        Problem::refusal(time.span, "a taint cannot be registered with `timeAdded`", "set")
-            .cure("Remove it.")
+        Problem::refusal(time.span, "a taint cannot be registered with `timeAdded`", "not allowed")
+            .cure("Remove `timeAdded`.")
     });
     [named("key", go::is_qualified_name), named("value", go::is_label_value), effect, time]
 }

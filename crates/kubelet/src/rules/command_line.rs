@@ -47,7 +47,7 @@ fn label(key: &str, value: &Tree, config: &Effective) -> Option<Problem> {
     if is_reserved_label(key) && !is_role {
         let problem = Problem::refusal(
             value.span,
-            format!("a kubelet may not give its node the label {key}"),
+            format!("a kubelet is not allowed to set the node label {key}"),
             "forbidden",
         );
         return Some(problem.about(Topic::NodeLabel, Impact::Refusal));
@@ -55,8 +55,9 @@ fn label(key: &str, value: &Tree, config: &Effective) -> Option<Problem> {
     let is_valid = go::is_qualified_name(key) && value.as_str().is_none_or(go::is_label_value);
     let problem =
         Problem::refusal(value.span, format!("the node label {key} is not valid"), "invalid");
-    (!is_valid && config.minor() >= FIRST_MINOR_VALIDATING_LABELS)
-        .then(|| problem.cure("Use up to 63 letters, digits, '-', '_' and '.' on each side."))
+    (!is_valid && config.minor() >= FIRST_MINOR_VALIDATING_LABELS).then(|| {
+        problem.cure("Use up to 63 letters, digits, '-', '_' and '.' in the key and in the value.")
+    })
 }
 
 fn text<'a>(config: &'a Effective, name: &str) -> Option<(&'a str, &'a Tree)> {
@@ -76,8 +77,8 @@ fn node_addresses(config: &Effective) -> Option<Problem> {
         }
         _ => false,
     };
-    let message = "--node-ip takes one address, or one of each family";
-    (!is_valid).then(|| Problem::refusal(tree.span, message, "too many"))
+    let message = "--node-ip accepts one address, or one IPv4 and one IPv6 address";
+    (!is_valid).then(|| Problem::refusal(tree.span, message, "too many addresses"))
 }
 
 fn cloud_provider(config: &Effective) -> Option<Problem> {
@@ -97,8 +98,11 @@ fn cloud_provider(config: &Effective) -> Option<Problem> {
 fn lock_file(config: &Effective) -> Option<Problem> {
     let exits = &config.flag("exit-on-lock-contention")?.value;
     let has_file = config.flag("lock-file").is_some_and(|flag| flag.value.as_str() != Some(""));
-    let problem =
-        Problem::refusal(exits.span, "--exit-on-lock-contention needs --lock-file", "no file");
+    let problem = Problem::refusal(
+        exits.span,
+        "--exit-on-lock-contention needs --lock-file",
+        "no lock file is set",
+    );
     (matches!(exits.value, Value::Bool(true)) && !has_file && config.are_flags_complete)
         .then_some(problem)
 }

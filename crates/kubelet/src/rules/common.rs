@@ -29,13 +29,13 @@ pub(super) fn one_of(
 
 pub(super) fn choice(config: &Effective, path: &str, allowed: &[&str]) -> Option<Problem> {
     let choice = config.text(path)?;
-    one_of(choice.value, choice.span, &format!("a value of `{path}`"), allowed)
+    one_of(choice.value, choice.span, &format!("a valid value of `{path}`"), allowed)
 }
 
 pub(super) fn not_a_quantity(span: Option<Span>, field: &str, value: &str) -> Problem {
     Problem::refusal(
         span,
-        format!("\"{value}\" in `{field}` is not a quantity"),
+        format!("\"{value}\" in `{field}` is not a valid quantity"),
         "cannot be parsed",
     )
     .cure("Write a number with a suffix such as m, k, M, G, Ki, Mi or Gi.")
@@ -52,11 +52,11 @@ pub(super) fn needs_gate(
     let message = format!("{what} needs the feature gate {name}, which is off");
     let cure = match span {
         Some(_) => format!("Set `{name}: true` under `featureGates`, or remove the setting."),
-        None => "Turn the gate off in the main file. The kubelet fills in this setting's default \
-            before it reads a drop-in."
+        None => "Turn the feature gate off in the main configuration file instead. The kubelet \
+            applies this setting's default before it reads drop-in files."
             .to_owned(),
     };
-    let problem =
-        Problem::refusal(span, message, "behind a gate").with_related(gate.span, "turned off here");
+    let problem = Problem::refusal(span, message, "needs a feature gate")
+        .with_related(gate.span, "turned off here");
     Some(problem.cure(cure).version_bound().may_be_accepted_if(gate.span.is_none()))
 }

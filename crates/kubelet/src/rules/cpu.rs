@@ -63,9 +63,9 @@ fn cpu_manager(config: &Effective) -> Vec<Problem> {
             option
                 .refuse(
                     format!("`{CPU_OPTIONS_FIELD}` needs `cpuManagerPolicy: static`"),
-                    "an option",
+                    "needs the static policy",
                 )
-                .with_related(policy.span, "this policy takes none")
+                .with_related(policy.span, "this policy has no options")
         });
         return Vec::from_iter(
             choice(config, "cpuManagerPolicy", &["none", "static"]).or(needless),
@@ -75,8 +75,8 @@ fn cpu_manager(config: &Effective) -> Vec<Problem> {
         options().filter_map(|pair| option(config, pair, CPU_OPTIONS, "CPUManager")).collect();
     let reserves_cpus = config.text("reservedSystemCPUs").is_none_or(|cpus| !cpus.value.is_empty());
     if !reserves_cpus && reservations::total(config, "cpu") == Some(0.0) {
-        let problem =
-            policy.refuse("the static CPU policy needs some CPU to be reserved", "none is");
+        let problem = policy
+            .refuse("the static CPU policy needs some CPU to be reserved", "no CPU is reserved");
         problems.push(
             problem
                 .unless_set_elsewhere()
@@ -87,17 +87,29 @@ fn cpu_manager(config: &Effective) -> Vec<Problem> {
         |name| options().find(|pair| pair.key == name && go::parse_bool(pair.value) == Some(true));
     for (one, other) in EXCLUSIVE_OPTIONS.map(|(one, other)| (turned_on(one), turned_on(other))) {
         if let (Some(one), Some(other)) = (one, other) {
-            let problem = one.refuse(format!("{} excludes {}", one.key, other.key), "one way");
-            problems
-                .push(problem.with_related(other.span, "the other").cure("Keep one of the two."));
+            let problem = one.refuse(
+                format!("{} cannot be used together with {}", one.key, other.key),
+                "set here",
+            );
+            problems.push(
+                problem
+                    .with_related(other.span, "conflicts with this option")
+                    .cure("Remove one of the two options."),
+            );
         }
     }
     let single_node =
         config.text(TOPOLOGY_POLICY).filter(|topology| topology.value == "single-numa-node");
     if let (Some(option), Some(topology)) = (turned_on(BY_SOCKET), single_node) {
-        let problem = option.refuse(format!("{BY_SOCKET} excludes single-numa-node"), "one way");
-        problems
-            .push(problem.with_related(topology.span, "the other").cure("Keep one of the two."));
+        let problem = option.refuse(
+            format!("{BY_SOCKET} cannot be used together with single-numa-node"),
+            "set here",
+        );
+        problems.push(
+            problem
+                .with_related(topology.span, "conflicts with this policy")
+                .cure("Remove either the option or the policy."),
+        );
     }
     problems
 }
@@ -146,11 +158,12 @@ fn option(
     needs_gate(config, &gate, option.key, option.span).filter(|_| minor < stable).or_else(|| {
         let (is_valid, wanted) = match option.key {
             MOST_NUMA_NODES => {
-                (matches!(option.value.parse(), Ok(8_i64..)), "a whole number from 8")
+                (matches!(option.value.parse(), Ok(8_i64..)), "a whole number that is 8 or greater")
             }
             _ => (go::parse_bool(option.value).is_some(), "\"true\" or \"false\""),
         };
-        (!is_valid).then(|| option.refuse(format!("{} must be {wanted}", option.key), "not that"))
+        (!is_valid)
+            .then(|| option.refuse(format!("{} must be {wanted}", option.key), "invalid value"))
     })
 }
 
@@ -162,7 +175,8 @@ fn reserved_cpus(config: &Effective) -> Option<Problem> {
     let cpus = config
         .nonempty_text("reservedSystemCPUs")
         .filter(|cpus| !cpus.value.split(',').all(is_range))?;
-    let problem = cpus.refuse("`reservedSystemCPUs` is not a list of CPUs", "cannot be parsed");
+    let problem =
+        cpus.refuse("`reservedSystemCPUs` is not a valid list of CPUs", "cannot be parsed");
     Some(problem.cure("Write it like \"0-1,4\", with no spaces."))
 }
 

@@ -91,7 +91,11 @@ fn threshold(field: &str, pair: Pair) -> Option<Problem> {
         Some(_) => return None,
     };
     let problem = out_of_range(field, pair, wanted);
-    Some(problem.cure("Choose a threshold in that range. Exactly \"0%\" switches one off."))
+    Some(
+        problem.cure(
+            "Choose a threshold in that range. To turn a threshold off, write exactly \"0%\".",
+        ),
+    )
 }
 
 fn grace_period(field: &str, pair: Pair) -> Option<Problem> {

@@ -13,10 +13,13 @@ pub(crate) fn refused(config: &Tree, table: &Table, distribution: Distribution) 
     let judged = gates.filter(|(_, tree)| tree.span.is_some()).filter_map(|(name, tree)| {
         let problem = match (table.gates.get(name.as_str()), &tree.value) {
             (Some(gate), &Value::Bool(value)) if gate.is_locked && gate.default != Some(value) => {
-                let message = format!("kubelet {} locks {name} to {}", table.version, !value);
+                let message = format!(
+                    "kubelet {} locks the feature gate {name} to {}",
+                    table.version, !value
+                );
                 Some(
                     Problem::refusal(tree.span, message, "cannot be changed")
-                        .cure("Remove the gate."),
+                        .cure("Remove the feature gate."),
                 )
             }
             // OpenShift's kubelet only warns of unknown gates, and its stock files hold some.
@@ -55,8 +58,8 @@ fn unmet_dependencies(config: &Effective, gates: Option<&Tree>) -> Vec<Problem> 
     let problems = unmet.into_iter().filter_map(|(needed, dependents)| {
         let off = config.gate_among(gates, needed).filter(|state| !state.value)?;
         let names = Vec::from_iter(dependents.iter().map(|&(name, _)| name)).join(", ");
-        let message = format!("the feature gate {needed} is off, and is needed by {names}");
-        let label = if off.span.is_some() { "turned off" } else { "needs another gate" };
+        let message = format!("the feature gate {needed} is off, but is required by {names}");
+        let label = if off.span.is_some() { "turned off" } else { "needs another feature gate" };
         let problem = dependents.iter().fold(off.refuse(message, label), |problem, &(_, span)| {
             problem.with_related(span, "turned on here")
         });
@@ -74,14 +77,17 @@ fn unknown(name: &str, tree: &Tree, table: &Table) -> Problem {
     let last_seen = Table::all().rfind(|other| other.gates.contains_key(name));
     let cure = match (last_seen, nearest(name, table.gates.keys().copied())) {
         (Some(other), _) if other.version < table.version => {
-            format!("Remove the gate. The last known release that has it is {}.", other.version)
+            format!(
+                "Remove the feature gate. The last version known to have it is {}.",
+                other.version
+            )
         }
-        (Some(_), _) => "Remove the gate, or upgrade the kubelet first.".to_owned(),
+        (Some(_), _) => "Remove the feature gate, or upgrade the kubelet first.".to_owned(),
         (None, Some(suggestion)) => format!("Write `{suggestion}`."),
-        (None, None) => "Remove the gate.".to_owned(),
+        (None, None) => "Remove the feature gate.".to_owned(),
     };
     let message = format!("kubelet {} has no feature gate {name}", table.version);
-    Problem::refusal(tree.key_span, message, "unknown gate")
+    Problem::refusal(tree.key_span, message, "unknown feature gate")
         .cure(cure)
         .may_be_accepted_if(last_seen.is_none())
 }

@@ -29,7 +29,7 @@ fn thresholds(config: &Effective) -> Option<Problem> {
     Some(
         problem
             .with_related(high.span, "the high threshold")
-            .cure("Set both; the defaults are 80 and 85."),
+            .cure("Set both thresholds. The defaults are 80 and 85."),
     )
 }
 
@@ -71,7 +71,10 @@ fn allowlist(config: &Effective) -> Option<Problem> {
     needs_gate(config, VERIFICATION_GATE, &format!("`{ALLOWLIST}`"), list).or_else(|| {
         let policy = config.text(VERIFICATION).filter(|policy| policy.value != ALLOWLIST_POLICY)?;
         let message = format!("`{ALLOWLIST}` needs `{VERIFICATION}: {ALLOWLIST_POLICY}`");
-        Some(Problem::refusal(list, message, "a list").with_related(policy.span, "another policy"))
+        Some(
+            Problem::refusal(list, message, "the allowlist is set here")
+                .with_related(policy.span, "a different policy is set here"),
+        )
     })
 }
 
@@ -89,8 +92,9 @@ fn allowed_image(pattern: Setting<&str>) -> Option<Problem> {
                 && path.split('/').all(|part| go::is_word(part, "-_."))
         }),
     };
-    let problem = pattern
-        .refuse(format!("an item of `{ALLOWLIST}` is not an image's full name"), "not allowed");
-    (!is_valid)
-        .then(|| problem.cure("Write registry/path with no tag or digest, or a prefix and `/*`."))
+    let problem =
+        pattern.refuse(format!("an item of `{ALLOWLIST}` is not a full image name"), "not allowed");
+    (!is_valid).then(|| {
+        problem.cure("Write registry/path with no tag or digest, or a prefix followed by `/*`.")
+    })
 }

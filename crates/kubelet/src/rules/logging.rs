@@ -31,9 +31,9 @@ fn modules_need_text(config: &Effective) -> Option<Problem> {
     let problem = Problem::refusal(
         config.key_span(MODULES),
         format!("`{MODULES}` needs the text format"),
-        "set",
+        "set here",
     );
-    Some(problem.with_related(format.span, "another format"))
+    Some(problem.with_related(format.span, "a different format is set here"))
 }
 
 fn module(item: &Tree) -> Option<Problem> {
@@ -72,8 +72,10 @@ fn size(config: &Effective) -> Option<Problem> {
     match quantity::parse(size.value) {
         None => Some(not_a_quantity(size.span, PATH, size.value)),
         Some(_) if !quantity::is_plain_integer(size.value) => {
-            let problem = size
-                .refuse(format!("`{PATH}` must be a small, whole number of its unit"), "not one");
+            let problem = size.refuse(
+                format!("`{PATH}` must be a small whole number in the unit that you use"),
+                "invalid size",
+            );
             Some(problem.cure("Choose another unit, such as 1536Mi for 1.5Gi."))
         }
         Some(_) => None,
@@ -96,6 +98,7 @@ fn folder(config: &Effective) -> Option<Problem> {
     };
     let path =
         config.text("podLogsDir").filter(|path| !path.value.is_ascii() || !is_clean(path.value))?;
-    let problem = path.refuse("`podLogsDir` must be a clean, absolute path in ASCII", "not one");
+    let problem =
+        path.refuse("`podLogsDir` must be a clean, absolute path in ASCII", "invalid path");
     Some(problem.cure("Write it like /var/log/pods, with no `..` and no slash at the end."))
 }

@@ -47,11 +47,11 @@ fn reserved_limits(config: &Effective) -> Vec<Problem> {
     let mut seen = HashSet::new();
     let judged = limits(config).filter_map(|(node, resource, limit)| {
         let message = if resource != "memory" && !resource.starts_with("hugepages-") {
-            format!("`{RESERVED}` takes only memory and hugepages, not {resource}")
+            format!("`{RESERVED}` accepts only memory and hugepages, not {resource}")
         } else if amount(limit) == Some(0.0) {
             format!("a limit in `{RESERVED}` cannot be zero")
         } else if !seen.insert((node.clone(), resource)) {
-            format!("`{RESERVED}` names {resource} twice for NUMA node {node}")
+            format!("`{RESERVED}` lists {resource} twice for NUMA node {node}")
         } else {
             return None;
         };
@@ -73,14 +73,16 @@ fn static_policy(config: &Effective) -> Option<Problem> {
     let Some(placed) = totals.remove("memory") else {
         let problem = policy.refuse(
             format!("the static memory policy needs memory in `{RESERVED}`"),
-            "there is none",
+            "no memory is reserved",
         );
         return Some(
             problem.with_related(config.key_span(RESERVED), "missing from here").cure(CURE),
         );
     };
     if let Some(resource) = totals.keys().next() {
-        let message = format!("`{RESERVED}` holds {resource}, which nothing else can reserve");
+        let message = format!(
+            "`{RESERVED}` includes {resource}, which no other setting can reserve to match it"
+        );
         return Some(
             Problem::refusal(config.key_span(RESERVED), message, "in this list")
                 .cure("Remove that limit."),
@@ -89,10 +91,14 @@ fn static_policy(config: &Effective) -> Option<Problem> {
     let reserved =
         reservations::total(config, "memory")? + eviction::hard_memory_threshold(config)?;
     let [placed_text, reserved_text] = [placed, reserved].map(quantity::format);
-    let message = format!("`{RESERVED}` adds up to {placed_text}, and must be {reserved_text}");
-    let problem = Problem::refusal(config.key_span(RESERVED), message, "the wrong total");
+    let message =
+        format!("`{RESERVED}` adds up to {placed_text}, but must add up to {reserved_text}");
+    let problem = Problem::refusal(config.key_span(RESERVED), message, "wrong total");
     (placed_text != reserved_text).then(|| {
-        problem.with_related(policy.span, "this policy insists").unless_set_elsewhere().cure(CURE)
+        problem
+            .with_related(policy.span, "this policy requires an exact match")
+            .unless_set_elsewhere()
+            .cure(CURE)
     })
 }
 

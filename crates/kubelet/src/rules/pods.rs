@@ -74,16 +74,16 @@ fn default_sysctls(config: &Effective) -> Vec<Problem> {
     let judged = sysctls.entries().iter().filter_map(|(name, tree)| {
         let dotted = with_dots(name);
         let defect = if !is_sysctl_name(name) || name.len() > MAX_SYSCTL_NAME {
-            "is not a sysctl's name"
+            "is not a valid sysctl name"
         } else if !is_namespaced(config, &dotted) {
-            "is not namespaced, so pods cannot have it"
+            "is not namespaced, so pods cannot set it"
         } else if !seen.insert(dotted) {
-            "stands there twice, in two spellings"
+            "appears twice, with different spellings"
         } else {
             return None;
         };
         let problem =
-            Problem::refusal(tree.key_span, format!("{name} in {what} {defect}"), "refused");
+            Problem::refusal(tree.key_span, format!("{name} in {what} {defect}"), "not allowed");
         Some(problem.cure("Remove this sysctl."))
     });
     judged.collect()
@@ -95,10 +95,13 @@ fn unsafe_sysctl(config: &Effective, pattern: Setting<&str>) -> Option<Problem> 
     // A star may follow any prefix of a word.
     let whole = if name == dotted { dotted.clone() } else { format!("{name}x") };
     if !is_sysctl_name(&whole) {
-        let problem = pattern
-            .refuse("an item of `allowedUnsafeSysctls` is not a sysctl's name", "cannot be parsed");
+        let problem = pattern.refuse(
+            "an item of `allowedUnsafeSysctls` is not a valid sysctl name",
+            "cannot be parsed",
+        );
         return Some(problem.cure(
-            "Write a name such as net.core.somaxconn, or a prefix and a star. Pods set the values.",
+            "Write a name such as net.core.somaxconn, or a prefix followed by `*`. Do not include \
+            a value, because pods set the values.",
         ));
     }
     let problem = pattern.refuse(
@@ -114,9 +117,10 @@ fn ids_per_pod(config: &Effective) -> Option<Problem> {
     let is_valid =
         |ids: i64| ids % IDS_IN_A_BLOCK == 0 && (IDS_IN_A_BLOCK..=u32::MAX.into()).contains(&ids);
     let ids = config.int("userNamespaces.idsPerPod").filter(|ids| !is_valid(ids.value))?;
-    Some(
-        ids.refuse("`userNamespaces.idsPerPod` must be a multiple of 65536, below 2^32", "not one"),
-    )
+    Some(ids.refuse(
+        "`userNamespaces.idsPerPod` must be a multiple of 65536, below 2^32",
+        "invalid value",
+    ))
 }
 
 /// Every pod that may run has its own block of user ids, and the first block is the node's.
@@ -125,7 +129,7 @@ fn enough_ids(config: &Effective) -> Option<Problem> {
     let pods = config
         .int("maxPods")
         .filter(|pods| pods.value > most && config.minor() >= FIRST_MINOR_COUNTING_IDS)?;
-    Some(pods.refuse(format!("there are user ids for only {most} pods"), "too many"))
+    Some(pods.refuse(format!("there are enough user IDs for only {most} pods"), "too many"))
 }
 
 fn seccomp(config: &Effective) -> Option<Problem> {

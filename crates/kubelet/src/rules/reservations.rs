@@ -40,8 +40,10 @@ fn amount(field: &str, pair: Pair) -> Option<Problem> {
 fn qos_share(pair: Pair) -> Option<Problem> {
     let percent =
         pair.value.strip_suffix('%').and_then(|number| number.trim_end_matches('%').parse().ok());
-    one_of(pair.key, pair.key_span, "a resource of `qosReserved`", &["memory"]).or_else(|| {
-        let message = "`qosReserved` takes a whole percentage from 0% to 100%";
-        (!matches!(percent, Some(0..=100_i64))).then(|| pair.refuse(message, "not one"))
-    })
+    one_of(pair.key, pair.key_span, "a resource that `qosReserved` supports", &["memory"]).or_else(
+        || {
+            let message = "a value in `qosReserved` must be a whole percentage from 0% to 100%";
+            (!matches!(percent, Some(0..=100_i64))).then(|| pair.refuse(message, "invalid value"))
+        },
+    )
 }

@@ -45,7 +45,7 @@ const CURVES: [i128; 7] = [23, 24, 25, 29, 4587, 4588, 4589];
 
 pub(super) fn check(config: &Effective) -> Vec<Problem> {
     let unknown = config.texts(SUITES_FIELD).filter_map(|suite| {
-        let cure = format!("Use Go's names for suites, such as {}.", HTTP2_SUITES[0]);
+        let cure = format!("Use Go's names for cipher suites, such as {}.", HTTP2_SUITES[0]);
         Some(
             one_of(suite.value, suite.span, "a cipher suite that the kubelet knows", SUITES)?
                 .cure(cure),
@@ -72,12 +72,13 @@ fn http2_suite(config: &Effective) -> Option<Problem> {
     {
         return None;
     }
-    let message = format!("`{SUITES_FIELD}` lacks the suite that HTTP/2 requires");
-    let mut problem = Problem::refusal(config.key_span(SUITES_FIELD), message, "in this list")
-        .with_related(minimum.and_then(|version| version.span), "below TLS 1.3")
-        .cure(format!("Add {}.", HTTP2_SUITES.join(" or ")));
+    let message = format!("`{SUITES_FIELD}` does not include a cipher suite that HTTP/2 requires");
+    let mut problem =
+        Problem::refusal(config.key_span(SUITES_FIELD), message, "missing from this list")
+            .with_related(minimum.and_then(|version| version.span), "below TLS 1.3")
+            .cure(format!("Add {}.", HTTP2_SUITES.join(" or ")));
     if minimum.is_none() {
-        problem.downgrade(Impact::Risk, "That is so unless the platform asks for TLS 1.3.");
+        problem.downgrade(Impact::Risk, "This does not apply if the platform requires TLS 1.3.");
     }
     Some(problem)
 }
@@ -88,7 +89,7 @@ fn curves(config: &Effective) -> Vec<Problem> {
         let Value::Int(id) = item.value else { return None };
         if !CURVES.contains(&id) {
             let message =
-                format!("{id} in `tlsCurvePreferences` is not a curve that the kubelet has");
+                format!("{id} in `tlsCurvePreferences` is not a curve that the kubelet supports");
             let known = CURVES.map(|known| known.to_string()).join(", ");
             let problem = Problem::refusal(item.span, message, "unknown curve");
             let is_possible = (1..=u16::MAX.into()).contains(&id);
@@ -100,8 +101,8 @@ fn curves(config: &Effective) -> Vec<Problem> {
             seen.push(id);
             return None;
         }
-        let message = format!("`tlsCurvePreferences` names {id} twice");
-        Some(Problem::refusal(item.span, message, "the second time").cure("Remove this item."))
+        let message = format!("`tlsCurvePreferences` lists {id} twice");
+        Some(Problem::refusal(item.span, message, "repeated here").cure("Remove this item."))
     });
     judged.collect()
 }
@@ -111,7 +112,7 @@ fn address(config: &Effective) -> Option<Problem> {
     let address = config
         .nonempty_text("address")
         .filter(|address| listens && go::parse_ip(address.value).is_none())?;
-    Some(address.refuse("`address` must be an IP address", "not one"))
+    Some(address.refuse("`address` must be an IP address", "not an IP address"))
 }
 
 fn port_clash(config: &Effective) -> Option<Problem> {
@@ -119,7 +120,11 @@ fn port_clash(config: &Effective) -> Option<Problem> {
     let read_only =
         config.int("readOnlyPort").filter(|port| port.value > 0 && port.value == secure.value)?;
     let message = format!("`readOnlyPort` and `port` are both {}", secure.value);
-    Some(read_only.refuse(message, "already taken").with_related(secure.span, "by this"))
+    Some(
+        read_only
+            .refuse(message, "this port is already in use")
+            .with_related(secure.span, "also used here"),
+    )
 }
 
 /// The listeners race for the port, and the kubelet starts only if the health listener loses.
@@ -136,11 +141,14 @@ fn health_port_clash(config: &Effective) -> Option<Problem> {
         .filter_map(|path| Some((path, config.int(path)?)))
         .find(|(_, port)| port.value == health.value)?;
     let mut problem = port
-        .refuse(format!("`{path}` and `healthzPort` are both {}", health.value), "already taken")
-        .with_related(health.span, "by this");
+        .refuse(
+            format!("`{path}` and `healthzPort` are both {}", health.value),
+            "this port is already in use",
+        )
+        .with_related(health.span, "also used here");
     problem.downgrade(
         Impact::Risk,
-        "It starts only when the health check loses the race for the port.",
+        "The kubelet starts only if the health check server is not the first to bind the port.",
     );
     Some(problem)
 }
@@ -164,7 +172,8 @@ fn log_query(config: &Effective) -> Option<Problem> {
     let query = config.bool("enableSystemLogQuery").filter(|query| query.value)?;
     needs_gate(config, "NodeLogQuery", "`enableSystemLogQuery`", query.span).or_else(|| {
         let handler = config.bool("enableSystemLogHandler").filter(|handler| !handler.value)?;
-        let problem = query.refuse("`enableSystemLogQuery` needs `enableSystemLogHandler`", "on");
+        let problem =
+            query.refuse("`enableSystemLogQuery` needs `enableSystemLogHandler`", "turned on here");
         Some(problem.with_related(handler.span, "turned off here"))
     })
 }

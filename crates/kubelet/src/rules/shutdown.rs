@@ -33,7 +33,7 @@ fn period(config: &Effective, path: &str) -> Option<Problem> {
 fn critical_share(config: &Effective) -> Option<Problem> {
     let whole = config.duration(WHOLE).filter(|_| config.disabled_gate(GATE).is_none())?;
     let share = config.duration(CRITICAL).filter(|share| share.value > whole.value)?;
-    let message = format!("`{CRITICAL}` is a part of `{WHOLE}` and cannot be longer");
+    let message = format!("`{CRITICAL}` is part of `{WHOLE}`, so it cannot be longer");
     Some(share.refuse(message, "too long").with_related(whole.span, "the whole period"))
 }
 
@@ -42,7 +42,12 @@ fn by_priority(config: &Effective) -> Option<Problem> {
     let (list, what) = (config.key_span(BY_PRIORITY), format!("`{BY_PRIORITY}`"));
     needs_gate(config, "GracefulNodeShutdownBasedOnPodPriority", &what, list).or_else(|| {
         let period = config.duration(WHOLE).filter(|period| period.value > 0)?;
-        let problem = period.refuse(format!("`{WHOLE}` excludes {what}"), "one way");
-        Some(problem.with_related(list, "the other").cure("Keep one of the two."))
+        let problem =
+            period.refuse(format!("`{WHOLE}` cannot be used together with {what}"), "set here");
+        Some(
+            problem
+                .with_related(list, "conflicts with this setting")
+                .cure("Remove one of the two settings."),
+        )
     })
 }

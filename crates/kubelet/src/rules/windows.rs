@@ -38,7 +38,8 @@ pub(super) fn check(config: &Effective) -> Vec<Problem> {
         }
         problem.downgrade(Impact::Risk, "Nothing in the input shows that this node runs Windows.");
         problem.cure(
-            "Remove the flag, or name the runtime's pipe (npipe://) if the node runs Windows.",
+            "Remove the flag. If the node runs Windows, set the container runtime endpoint to its \
+            named pipe (npipe://) instead.",
         )
     });
     refused.collect()
@@ -69,5 +70,5 @@ fn linux_field(config: &Effective, path: &str) -> Option<Problem> {
 
 fn priority_class(config: &Effective) -> Option<Problem> {
     let class = &config.flag("windows-priorityclass")?.value;
-    one_of(class.as_str()?, class.span, "a priority class of Windows", PRIORITY_CLASSES)
+    one_of(class.as_str()?, class.span, "a Windows priority class", PRIORITY_CLASSES)
 }

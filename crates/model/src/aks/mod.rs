@@ -17,4 +17,4 @@ pub use network::{
 pub use pool::{Pool, SPOT_KEY, Scaling, default_surge, os_sku_removed_in};
 
 /// What a finding says of a setting that AKS does not accept.
-pub const REFUSED: &str = "AKS refuses it, though `terraform validate` passes.";
+pub const REFUSED: &str = "AKS rejects this, even though `terraform validate` passes.";

@@ -20,4 +20,4 @@ pub use requirements::{Condition, NodeRequirement, Requirements};
 pub use role::{Access, Role};
 pub use user_data::UserData;
 
-pub const REFUSED: &str = "EKS does not accept this, so the nodes never come up.";
+pub const REFUSED: &str = "EKS rejects this, so the nodes never start.";

@@ -98,8 +98,8 @@ impl Machine {
     /// `None` if the type exists, or if that cannot be told.
     pub fn unknown_type(&self) -> Option<UnknownType> {
         if self.is_malformed() {
-            let hint =
-                "a type has only lower-case letters, digits and hyphens, as in e2-standard-4";
+            let hint = "a machine type has only lower-case letters, digits and hyphens, as in \
+                e2-standard-4";
             return Some(UnknownType { hint: hint.to_owned(), is_certain: true });
         }
         let family = self.family();
@@ -135,7 +135,7 @@ impl Machine {
         }
         let listed = Vec::from_iter(sizes.iter().map(|size| format!("{size}{own_ending}")));
         Some(UnknownType {
-            hint: format!("{family}-{class} comes in {}", listed.join(", ")),
+            hint: format!("the sizes of {family}-{class} are {}", listed.join(", ")),
             is_certain: is_superseded && number <= sizes.last().copied(),
         })
     }
@@ -201,7 +201,7 @@ fn custom_fault(family: &str, size: &[&str]) -> Option<String> {
             512,
             8192,
         ),
-        _ => return Some(format!("{name} has no custom types")),
+        _ => return Some(format!("{name} has no custom machine types")),
     };
     let number = |text: &str| text.parse::<u32>().ok().map(u64::from);
     let (cpus, memory, is_extended) = match size {
@@ -211,17 +211,17 @@ fn custom_fault(family: &str, size: &[&str]) -> Option<String> {
         _ => (None, None, false),
     };
     let Some((cpus, memory)) = cpus.zip(memory) else {
-        return Some("a custom type ends in custom-CPUS-MB".to_owned());
+        return Some("a custom machine type must end in custom-CPUS-MB".to_owned());
     };
     if !is_cpu_count(cpus) {
-        Some(format!("the vCPUs of a custom {name} must be {counts}"))
+        Some(format!("the vCPU count of a custom {name} must be {counts}"))
     } else if !memory.is_multiple_of(MEMORY_STEP_MB) {
         Some(format!("the memory is in MB, and must be a multiple of {MEMORY_STEP_MB}"))
     } else if memory < cpus * least_mb {
-        Some(format!("a custom {name} needs at least {least_mb} MB for each vCPU"))
+        Some(format!("a custom {name} needs at least {least_mb} MB per vCPU"))
     } else if memory > cpus * most_mb && (family == "e2" || !is_extended) {
         let exception = if family == "e2" { "" } else { ", unless its name ends in -ext" };
-        Some(format!("a custom {name} has at most {most_mb} MB for each vCPU{exception}"))
+        Some(format!("a custom {name} can have at most {most_mb} MB per vCPU{exception}"))
     } else {
         None
     }

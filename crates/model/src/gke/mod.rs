@@ -23,4 +23,4 @@ pub use registry::Repository;
 pub use scope::Scope;
 
 /// What a finding says of a setting that GKE does not accept.
-pub const REFUSED: &str = "GKE refuses it, though `terraform validate` passes.";
+pub const REFUSED: &str = "GKE rejects this, even though `terraform validate` passes.";

@@ -19,9 +19,10 @@ impl Name {
         } else if self.start.starts_with(|c: char| !c.is_ascii_lowercase()) {
             Some("it must start with a letter".to_owned())
         } else if self.end.as_ref().unwrap_or(&self.start).ends_with('-') {
-            Some("it may not end with a hyphen".to_owned())
+            Some("it must not end with a hyphen".to_owned())
         } else {
-            (known().count() > MAX_LENGTH).then(|| format!("it is over {MAX_LENGTH} characters"))
+            (known().count() > MAX_LENGTH)
+                .then(|| format!("it is longer than {MAX_LENGTH} characters"))
         }
     }
 }

@@ -74,8 +74,8 @@ impl Workload {
             }
         };
         Fit::of(holds, span, || match operator {
-            Operator::In => format!("lacks the label {key}={}", values.join(" or ")),
-            Operator::Exists => format!("lacks the label {key}"),
+            Operator::In => format!("does not have the label {key}={}", values.join(" or ")),
+            Operator::Exists => format!("does not have the label {key}"),
             _ => format!("has the label {key}"),
         })
     }

@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
             }
             Event::MappingStart { .. } => Value::Map(self.entries(depth + 1)?),
             Event::Alias { anchor_id, .. } => {
-                let message = "an alias refers to the value that holds it";
+                let message = "an alias refers to the value that contains it";
                 let node =
                     self.anchors.get(&anchor_id).ok_or_else(|| SyntaxError::new(span, message))?;
                 self.budget.copy(node, depth, span)?;
@@ -187,7 +187,7 @@ impl AliasBudget {
         self.copied += 1 + node.as_str().map_or(0, str::len);
         self.copied += node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
         if self.copied > MAX_ALIASED_SIZE || self.copies_left == 0 {
-            return Err(SyntaxError::limit(at, "aliases expand to too much"));
+            return Err(SyntaxError::limit(at, "the YAML aliases expand to too much data"));
         }
         self.copies_left -= 1;
         self.limits.count_node(depth, at)?;

@@ -141,7 +141,7 @@ impl VarFile {
     pub(crate) fn parse_as(file: &SourceFile, is_json: bool) -> Parsed<VarFile> {
         let body = if is_json { syntax::json::variables(file) } else { syntax::parse(file) }?.body;
         if let Some(block) = body.blocks.first() {
-            let message = "a file of values takes `name = value`, not blocks".to_owned();
+            let message = "a variable file can contain only `name = value`, not blocks".to_owned();
             return Err(ParseError::Invalid(SyntaxError::new(block.header, message)));
         }
         let assignments = body.attributes.into_iter().map(|attribute| Assignment {

@@ -7,7 +7,7 @@ impl<'t> Parser<'t> {
         let body = self.body()?;
         match self.peek() {
             None => Ok(body),
-            Some(_) => Err(self.invalid(self.at, "this brace closes nothing")),
+            Some(_) => Err(self.invalid(self.at, "this closing brace has no opening brace")),
         }
     }
 
@@ -79,6 +79,9 @@ impl<'t> Parser<'t> {
                 return Ok(Body { attributes, blocks: Vec::new() });
             }
         }
-        Err(self.invalid(self.at, "a block on one line holds one argument and ends on that line"))
+        Err(self.invalid(
+            self.at,
+            "a single-line block can contain only one argument, and must end on the same line",
+        ))
     }
 }

@@ -131,7 +131,7 @@ impl<'t> Parser<'t> {
         read: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Parsed<T> {
         if self.depth == MAX_NESTING {
-            let message = format!("it nests past the limit of {MAX_NESTING}");
+            let message = format!("its nesting depth exceeds the limit of {MAX_NESTING}");
             return Err(ParseError::Unsupported(self.located(self.at, message)));
         }
         let outer = std::mem::replace(&mut self.joins_lines, joins_lines);
@@ -146,10 +146,10 @@ impl<'t> Parser<'t> {
         let hint = match self.rest().chars().next() {
             None => ", but the file ends",
             Some('\'' | '`' | '“' | '”' | '‘' | '’') => {
-                "; only plain double quotes make a string"
+                "; a string must be in plain double quotes"
             }
             Some('\u{a0}' | '\u{200b}' | '\u{feff}' | '\r') => {
-                ", but an invisible character is here"
+                ", but there is an invisible character here"
             }
             _ if self.rest().starts_with("<<<<<<<") => ", but a merge conflict starts here",
             _ => "",
@@ -160,7 +160,7 @@ impl<'t> Parser<'t> {
     pub fn count_term(&mut self) -> Parsed<()> {
         self.terms += 1;
         if self.terms > MAX_TERMS {
-            let message = format!("it is past the limit of {MAX_TERMS} expressions");
+            let message = format!("it exceeds the limit of {MAX_TERMS} expressions");
             return Err(ParseError::Unsupported(self.located(self.at, message)));
         }
         Ok(())

@@ -151,7 +151,10 @@ impl<'t> Parser<'t> {
             _ => None,
         };
         let (character, length) = escaped.ok_or_else(|| {
-            self.invalid(self.at, "this is no escape; a backslash is written `\\\\`")
+            self.invalid(
+                self.at,
+                "this is not a valid escape sequence; write a backslash as `\\\\`",
+            )
         })?;
         self.advance(length);
         Ok(character)
@@ -223,7 +226,7 @@ impl<'t> Parser<'t> {
     }
 
     fn unclosed(&self, start: usize, closer: &str) -> ParseError {
-        self.invalid(start, format!("this template lacks an `{closer}`"))
+        self.invalid(start, format!("this template is missing an `{closer}`"))
     }
 }
 

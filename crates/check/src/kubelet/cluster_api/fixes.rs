@@ -10,7 +10,8 @@ use crate::objects::{Fields, Object};
 
 /// Cluster API copies labels with these prefixes from a Machine to its node.
 const COPIED_PREFIXES: [&str; 2] = ["node-role.kubernetes.io/", "node-restriction.kubernetes.io/"];
-const STUCK_MACHINES: &str = "Delete the Machines that never joined, so that they are made again.";
+const STUCK_MACHINES: &str =
+    "Delete the Machines that never joined, so that Cluster API recreates them.";
 
 /// One of `kubeletExtraArgs`, which are a map in v1beta1 and a list in v1beta2.
 struct Flag<'a> {

@@ -180,13 +180,15 @@ fn unchecked(user: &User) -> Unchecked {
         Some(why) => Unchecked::of_kubelet(
             *span,
             format!("{name} was not checked: {why}"),
-            "Give all the files of this cluster, and no other object of that name.",
+            "Pass all the files of this cluster, and make sure that no other object in the input \
+            has the same name.",
         ),
         None => Unchecked::new(
             *span,
             format!("the kubelets of {name} were not checked: kubeadm does not set them up"),
-            "Check them with the bootstrap provider's own tools, and then ignore this finding with \
-            that as the reason. For a pool that exists, `poolkeeper check --cluster` judges them.",
+            "Check them with the bootstrap provider's own tools, then ignore this finding and give \
+            that as the reason. For an existing pool, `poolkeeper check --cluster` checks the \
+            kubelets.",
         ),
     }
 }

@@ -85,7 +85,7 @@ fn of_topology<'a>(cluster: &'a Object, index: &Index<'a>) -> Vec<User<'a>> {
         let why_unknown = Some(format!("ClusterClass {name} is not in the input"));
         return vec![User { why_unknown, ..User::new(cluster, None, None) }];
     }
-    let several = (classes.len() > 1).then(|| format!("several ClusterClasses are called {name}"));
+    let several = (classes.len() > 1).then(|| format!("several ClusterClasses are named {name}"));
     let version = cluster.root.entry_at("spec.topology.version");
     let mut users = Vec::new();
     for class in classes {

@@ -96,7 +96,7 @@ impl<'a> Environments<'a> {
         let examples = Examples::among(found.iter().map(PathBuf::as_path));
         let mut owned = BTreeMap::<_, Vec<_>>::new();
         for file in found.iter().map(|path| &self.files[path]) {
-            let mut why = "it fits no root module's variables";
+            let mut why = "its variables do not match any root module";
             for (root, fits) in self.roots.owners(file) {
                 let folder = &self.roots.all[root].0;
                 why = if taken.contains(folder) && !file.absolute.starts_with(folder) {
@@ -114,13 +114,13 @@ impl<'a> Environments<'a> {
                     if is_turned_off(root) && !choice.contains(&file.absolute) {
                         self.partly_checked.insert(folder.clone());
                     }
-                    "other files of values were chosen for its root module"
+                    "other variable files were chosen for its root module"
                 } else {
                     owned
                         .entry(root)
                         .or_default()
                         .push((file, fits || file.variables.is_empty() && file.values.is_some()));
-                    "it is not known which environments it is for"
+                    "poolkeeper cannot tell which environments it belongs to"
                 };
             }
             self.unused.insert(file.path.clone(), why);
@@ -201,7 +201,7 @@ fn discovered(files: &[(&File, bool)], folder: &Path, root: &Configuration) -> V
     if let Some(first) = doubtful.first() {
         let mut run = Run::plain(root);
         doubtful.iter().for_each(|file| file.distrust(&mut run.inputs));
-        let (path, what) = (slashed(&first.path), "this file of values was not applied");
+        let (path, what) = (slashed(&first.path), "this variable file was not applied");
         let cure = format!(
             "Run again with `--var-file {path}`, or list the environments in {CONFIG_NAME}."
         );
@@ -238,8 +238,8 @@ fn environment(name: String, layers: &Layers, root: &Configuration) -> Run {
         inputs,
         environment: Some(Environment { name, module, files, unit: None }),
         if_unapplied: Some(Unapplied {
-            what: "this file of values may be one layer of several",
-            cure: format!("List each environment with its files in {CONFIG_NAME}."),
+            what: "this variable file may be one of several that are used together",
+            cure: format!("List each environment with its variable files in {CONFIG_NAME}."),
         }),
     }
 }

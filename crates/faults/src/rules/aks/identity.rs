@@ -17,14 +17,18 @@ pub(super) fn role_missing(inventory: &Inventory) -> Vec<Finding> {
             workload.images.iter().find(|image| aks.may_pull(workload, image) == Some(false))?;
         let registry = aks.registry_of(image)?;
         let message = format!("{} cannot pull its image on {}", workload.name, cluster.name);
-        let place = Label::new(image.span, "the nodes may not read this");
+        let place = Label::new(image.span, "the nodes are not allowed to pull this image");
         let why = "The registry answers 401, unless the role is granted elsewhere.";
-        let lack = format!("the kubelet identity has no {} here", registry.pull_role);
+        let lack =
+            format!("the kubelet identity does not have the role {} here", registry.pull_role);
         let misdirected = registry.control_plane_grants.iter();
         let finding = Finding::new(Severity::Warning, message, place, why)
             .see([Label::new(registry.span, lack)])
             .see(misdirected.map(|&span| {
-                Label::new(span, "this goes to the control plane's identity, which does not pull")
+                Label::new(
+                    span,
+                    "this role goes to the control plane's identity, which does not pull images",
+                )
             }));
         Some(finding)
     })
@@ -36,12 +40,12 @@ pub(super) fn cluster_role_missing(inventory: &Inventory) -> Vec<Finding> {
             let (role, target) = (missing.role, &missing.target);
             let message =
                 format!("the identity of {} has no role on its {}", cluster.name, target.value);
-            let why = "AKS refuses to create the cluster, unless the role is granted elsewhere.";
+            let why = "AKS fails to create the cluster, unless the role is granted elsewhere.";
             Finding::at(Severity::Warning, message, (target, format!("needs {role}")), why)
                 .see([Label::new(missing.identity, "the cluster's identity")])
                 .cure(format!(
-                    "Grant {role} on the {} to the cluster's identity, and name that assignment in \
-                    the cluster's `depends_on`.",
+                    "Grant {role} on the {} to the cluster's identity, and list that role \
+                    assignment in the cluster's `depends_on`.",
                     target.value
                 ))
         })
@@ -58,15 +62,18 @@ pub(super) fn pod_not_opted_in(inventory: &Inventory) -> Vec<Finding> {
         if !Credentials::lacks_opt_in(workload) || is_opted_out {
             return None;
         }
-        let message = format!("the pods of {} get no token for their identity", workload.name);
-        let place =
-            Label::new(workload.span, format!("its pods lack the label {OPT_IN_LABEL}: \"true\""));
-        let why =
-            "The webhook passes over them, so they fail to log in or use the node's identity.";
+        let message =
+            format!("the pods of {} get no token for their workload identity", workload.name);
+        let place = Label::new(
+            workload.span,
+            format!("its pods do not have the label {OPT_IN_LABEL}: \"true\""),
+        );
+        let why = "The workload identity webhook skips these pods, so they either fail to log in \
+            or use the node's identity.";
         let misplaced = workload.pod.owner_labels.get(OPT_IN_LABEL).filter(|_| label.is_none());
         let finding = Finding::new(Severity::Warning, message, place, why)
-            .see([Label::new(identity.span, "their service account has a client id")])
-            .see(misplaced.map(|label| Label::new(label.span, "pods do not get this label")))
+            .see([Label::new(identity.span, "their Kubernetes service account has a client id")])
+            .see(misplaced.map(|label| Label::new(label.span, "pods do not inherit this label")))
             .on(Platform::Aks);
         Some(Finding { fix: opt_in(workload), ..finding })
     };
@@ -97,9 +104,12 @@ pub(super) fn workload_pool_missing(inventory: &Inventory) -> Vec<Finding> {
             return None;
         }
         let label = workload.pod.labels.get(OPT_IN_LABEL)?;
-        let message =
-            format!("{} asks for an identity, and {} gives none", workload.name, cluster.name);
-        let why = "Nothing gives its pods a token, unless the webhook is installed some other way.";
+        let message = format!(
+            "{} needs workload identity, which is not enabled on {}",
+            workload.name, cluster.name
+        );
+        let why = "The pods get no token, unless the workload identity webhook is installed some \
+            other way.";
         let switch = aks.workload_identity.span().unwrap_or(cluster.span);
         let finding =
             Finding::at(Severity::Warning, message, (label, "needs workload identity"), why)
@@ -114,7 +124,7 @@ fn turn_on(cluster: &Cluster) -> Option<Fix> {
     let switches = ["oidc_issuer_enabled", "workload_identity_enabled"];
     Some(Fix {
         title: "Turn on workload identity.".to_owned(),
-        risk: Some("the issuer cannot be turned off again".to_owned()),
+        risk: Some("the OIDC issuer cannot be turned off again".to_owned()),
         reminder: Some("Recreate the pods, so that they get their tokens."),
         changes: vec![Change::Set {
             at: BlockPath { start, up: 0, down: Vec::new() },
@@ -137,16 +147,21 @@ pub(super) fn binding_missing(inventory: &Inventory) -> Vec<Finding> {
         }
         let namespace = workload.pod.namespace.as_deref().unwrap_or("NAMESPACE");
         let subject = format!("system:serviceaccount:{namespace}:{}", workload.pod.service_account);
-        let message =
-            format!("no federated credential trusts the service account of {}", workload.name);
-        let why =
-            "Entra ID refuses its token with AADSTS70021, unless a credential is kept elsewhere.";
+        let message = format!(
+            "no federated credential trusts the Kubernetes service account of {}",
+            workload.name
+        );
+        let why = "Entra ID rejects the pod's token with AADSTS70021, unless a federated \
+            credential is defined elsewhere.";
         // A cluster's root module often holds the credentials of its add-ons, and not those of its
         // applications. So only a subject that seems meant for this workload makes a warning.
         let is_only_pair = aks.subjects.len() == 1 && asking <= 1;
         let meant = aks.subjects.iter().filter(|own| is_only_pair || own.resembles(workload));
-        let others =
-            Vec::from_iter(meant.take(NAMED).map(|own| Label::new(own.span, "another subject")));
+        let others = Vec::from_iter(
+            meant
+                .take(NAMED)
+                .map(|own| Label::new(own.span, "this credential has a different subject")),
+        );
         let severity = if others.is_empty() { Severity::Note } else { Severity::Warning };
         let place = Label::new(span, format!("needs the subject {subject}"));
         Some(Finding::new(severity, message, place, why).see(others))

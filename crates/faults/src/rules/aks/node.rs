@@ -15,7 +15,8 @@ pub(super) fn disk_type_unsupported(inventory: &Inventory) -> Vec<Finding> {
         let machine = aks.machine.given()?;
         let (size, room) = (&machine.value, machine.value.ephemeral_gib()?);
         if room == 0 {
-            let message = format!("the machines of {} cannot hold an ephemeral OS disk", pool.name);
+            let message =
+                format!("the VM size of {} does not support an ephemeral OS disk", pool.name);
             let finding = Finding::at(Severity::Error, message, (disk_type, "needs local storage"), REFUSED)
                 .see(machine.labels(format!("{size} has no cache and no temporary disk")))
                 .cure("Use a managed OS disk, or a VM size with a local disk, which has a `d` in its name.");
@@ -24,17 +25,18 @@ pub(super) fn disk_type_unsupported(inventory: &Inventory) -> Vec<Finding> {
         }
         // Without a size, AKS chooses one.
         let disk = aks.disk_gb.given().filter(|disk| disk.value > room)?;
-        let message = format!("the ephemeral OS disk of {} does not fit its machines", pool.name);
+        let message =
+            format!("the ephemeral OS disk of {} is too large for its VM size", pool.name);
         let finding =
             Finding::at(Severity::Error, message, (disk, format!("{} GiB", disk.value)), REFUSED);
-        Some(finding.see(machine.labels(format!("{size} holds at most {room} GiB"))))
+        Some(finding.see(machine.labels(format!("{size} has room for at most {room} GiB"))))
     })
 }
 
 fn managed_disk(disk_type: Span) -> Fix {
     Fix {
         title: "Use a managed OS disk.".to_owned(),
-        risk: Some("a managed disk is slower, and is billed".to_owned()),
+        risk: Some("a managed disk is slower and costs extra".to_owned()),
         reminder: None,
         changes: vec![Change::Set {
             at: BlockPath { start: disk_type, up: 0, down: Vec::new() },
@@ -46,8 +48,8 @@ fn managed_disk(disk_type: Span) -> Fix {
 pub(super) fn machine_too_small(inventory: &Inventory) -> Vec<Finding> {
     each_requested_pool(inventory, |pool, aks| {
         let machine = aks.machine.given().filter(|own| own.value.is_too_small_for_system_pods())?;
-        let message = format!("the machines of {} are too small for a system pool", pool.name);
-        let label = format!("{} has under 2 vCPUs or under 4 GB", machine.value);
+        let message = format!("the VM size of {} is too small for a system pool", pool.name);
+        let label = format!("{} has fewer than 2 vCPUs or less than 4 GB of memory", machine.value);
         aks.is_system
             .is_on()?
             .then(|| Finding::at(Severity::Error, message, (machine, label), REFUSED))
@@ -59,7 +61,7 @@ pub(super) fn image_too_new(inventory: &Inventory) -> Vec<Finding> {
         let (image, version) = (aks.os_sku.given()?, aks.version.given()?);
         let (name, first) = NEW_IMAGES.into_iter().find(|(name, _)| *name == image.value)?;
         let message = format!(
-            "{} uses the OS SKU {name}, which AKS does not have before 1.{first}",
+            "{} uses the OS SKU {name}, which AKS does not support before 1.{first}",
             pool.name
         );
         (version.value.minor < first).then(|| {

@@ -6,7 +6,8 @@ use poolkeeper_model::{Finding, Inventory, Severity};
 
 use super::each::each_requested_pool;
 
-const REFUSED_AT_APPLY: &str = "The provider refuses it at apply, though the plan succeeds.";
+const REFUSED_AT_APPLY: &str =
+    "The provider rejects this during apply, even though the plan succeeds.";
 
 pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
     each_requested_pool(inventory, |pool, aks| match aks.scaling.is_automatic.is_on()? {
@@ -18,7 +19,8 @@ pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
 fn bounds_without_autoscaler(pool: &Pool, scaling: &Scaling) -> Option<Finding> {
     let mut bounds = [&scaling.min, &scaling.max].into_iter().filter_map(|bound| bound.given());
     let bound = bounds.find(|bound| bound.value > 0)?;
-    let message = format!("{} has autoscaling bounds, and autoscaling is off", pool.name);
+    let message =
+        format!("{} sets a minimum or maximum node count, but autoscaling is off", pool.name);
     let finding =
         Finding::at(Severity::Error, message, (bound, "needs autoscaling"), REFUSED_AT_APPLY);
     Some(finding.cure(
@@ -37,8 +39,8 @@ fn bound_missing(pool: &Pool, aks: &aks::Pool) -> Option<Finding> {
     } else {
         return None;
     };
-    let message = format!("{} has autoscaling on, and no `{name}`", pool.name);
-    let place = (is_automatic.given()?, "needs both bounds");
+    let message = format!("{} has autoscaling on, but does not set `{name}`", pool.name);
+    let place = (is_automatic.given()?, "needs `min_count` and `max_count`");
     Some(
         Finding::at(Severity::Error, message, place, REFUSED_AT_APPLY)
             .cure(format!("Set `{name}`.")),
@@ -50,10 +52,11 @@ fn start_outside_bounds(pool: &Pool, aks: &aks::Pool) -> Option<Finding> {
     let (count, min, max) = (count.given()?, min.given()?, max.given()?);
     let is_checked = aks.is_default && pool.input_kind == InputKind::Written && !is_count_ignored;
     let is_outside = min.value <= max.value && !(min.value..=max.value).contains(&count.value);
-    let message = format!("{} starts with a size outside its autoscaling bounds", pool.name);
-    let label = format!("{} is not from {} to {}", count.value, min.value, max.value);
-    let why =
-        "The provider refuses to create such a cluster. One that exists already is not affected.";
+    let message =
+        format!("the initial node count of {} is not between its minimum and maximum", pool.name);
+    let label = format!("{} is not between {} and {}", count.value, min.value, max.value);
+    let why = "The provider does not create a cluster with these counts. An existing cluster is \
+        not affected.";
     (is_checked && is_outside && count.value > 0).then(|| {
         Finding::at(Severity::Warning, message, (count, label), why)
             .cure("Remove `node_count`, so that the pool starts at its minimum.")

@@ -11,9 +11,9 @@ pub(super) fn cloud_provider_uninitialized(inventory: &Inventory) -> Vec<Finding
         let flag =
             cluster.pools.iter().find_map(|pool| pool.cluster_api()?.external_cloud_provider)?;
         let message = format!("no add-on of {} is a cloud controller manager", cluster.name);
-        let place = Label::new(flag, "the nodes wait for one");
-        let why = "Its Machines stay Provisioned and its nodes keep the `uninitialized` taint, unless \
-            one is installed some other way.";
+        let place = Label::new(flag, "the nodes wait for a cloud controller manager");
+        let why = "The Machines stay in the Provisioned phase and the nodes keep the \
+            `uninitialized` taint, unless a cloud controller manager is installed some other way.";
         let finding = Finding::new(Severity::Warning, message, place, why)
             .see(
                 add_ons

@@ -20,24 +20,28 @@ pub(super) fn version_skew(inventory: &Inventory) -> Vec<Finding> {
             .minor
             .checked_sub(nodes.value.minor)
         {
-            None if has_checks => {
-                (Severity::Error, "newer than", "A preflight check fails, so no Machine is made.")
-            }
+            None if has_checks => (
+                Severity::Error,
+                "newer than",
+                "A preflight check of the MachineSet fails, so no Machine is created.",
+            ),
             None => (
                 Severity::Warning,
                 "newer than",
-                "Kubernetes does not support such nodes, and they may not join.",
+                "Kubernetes does not support nodes that are newer than the control plane, and they \
+                may fail to join.",
             ),
             Some(1..) if needs_same_minor => (
                 Severity::Warning,
                 "behind",
-                "kubeadm joins only at the control plane's minor version, so a preflight check fails \
-                and no Machine is added or replaced until the pool is upgraded.",
+                "kubeadm can join a node only at the control plane's minor version. A preflight \
+                check of the MachineSet fails, so no Machine is added or replaced until the pool \
+                is upgraded.",
             ),
             Some(behind) if behind > KUBERNETES_SKEW => (
                 Severity::Warning,
                 "more than three minor versions behind",
-                "Kubernetes does not support such nodes, and new ones may not be made.",
+                "Kubernetes does not support nodes this old, and new nodes may not be created.",
             ),
             Some(_) => return None,
         };

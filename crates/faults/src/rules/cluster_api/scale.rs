@@ -13,19 +13,20 @@ pub(super) fn template_missing(inventory: &Inventory) -> Vec<Finding> {
             let (kind, name) = (&reference.kind, &reference.name);
             let message =
                 format!("{} refers to {kind} {}, which is not in the input", pool.name, name.value);
-            let why = "No Machine is made, unless the management cluster has that object.";
+            let why = "No Machine is created, unless that object already exists in the management \
+                cluster.";
             let others =
                 reference.others.iter().map(|&span| Label::new(span, format!("another {kind}")));
             let finding = Finding::at(
                 Severity::Warning,
                 message,
-                (name, "nothing of this name in this namespace"),
+                (name, "no object has this name in this namespace"),
                 why,
             )
             .see(others)
-            .cure("Make the reference and its object agree in name and namespace.");
+            .cure("Make the reference match the name and namespace of the object.");
             let fix = reference.meant.as_ref().map(|meant| Fix {
-                title: format!("Refer to {kind} {meant}, which nothing uses."),
+                title: format!("Refer to {kind} {meant}, which nothing else uses."),
                 risk: Some("it replaces the pool's machines".to_owned()),
                 reminder: None,
                 changes: vec![Change::ReplaceEntry { entry: name.span, text: meant.clone() }],
@@ -38,14 +39,17 @@ pub(super) fn template_missing(inventory: &Inventory) -> Vec<Finding> {
 pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, details| {
         let (min, max) = (&details.min_size, &details.max_size);
-        let why = "Cluster API accepts it, but the autoscaler does not scale such a pool.";
+        let why = "Cluster API accepts this, but the cluster autoscaler does not scale the pool.";
         for (written, other, lacking) in [(min, max, MAX_SIZE), (max, min, MIN_SIZE)] {
             if let Some(span) = written.span().filter(|_| other.is_omitted()) {
-                let message = format!("{} has only one of the autoscaler's two bounds", pool.name);
+                let message = format!(
+                    "{} has only one of the autoscaler's minimum and maximum size annotations",
+                    pool.name
+                );
                 let finding = Finding::new(
                     Severity::Warning,
                     message,
-                    Label::new(span, "needs the other"),
+                    Label::new(span, "the other annotation is missing"),
                     why,
                 );
                 return Some(finding.cure(format!("Add the annotation {lacking}.")));
@@ -53,11 +57,15 @@ pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
         }
         let (min, max) = min.given().zip(max.given()).filter(|(min, max)| min.value > max.value)?;
         let message = format!("the minimum size of {} is above its maximum", pool.name);
-        let finding =
-            Finding::at(Severity::Warning, message, (min, format!("at least {}", min.value)), why);
+        let finding = Finding::at(
+            Severity::Warning,
+            message,
+            (min, format!("the minimum is {}", min.value)),
+            why,
+        );
         Some(
             finding
-                .see(max.labels(format!("at most {}", max.value)))
+                .see(max.labels(format!("the maximum is {}", max.value)))
                 .cure("Make the minimum no larger than the maximum."),
         )
     })
@@ -69,7 +77,7 @@ pub(super) fn request_invalid(inventory: &Inventory) -> Vec<Finding> {
             Refusal::WrongType(field) => {
                 let (name, wanted) = field.value;
                 let message = format!("`{name}` of {} has the wrong type", pool.name);
-                let why = "The management cluster refuses the object.";
+                let why = "The management cluster rejects the object.";
                 Finding::at(Severity::Error, message, (field, format!("must be {wanted}")), why)
                     .cure(format!("Write {wanted}."))
             }
@@ -77,11 +85,11 @@ pub(super) fn request_invalid(inventory: &Inventory) -> Vec<Finding> {
                 let message =
                     format!("the selector of {} does not match its own Machines", pool.name);
                 let why =
-                    "The management cluster refuses the object, unless a patch adds the label.";
+                    "The management cluster rejects the object, unless a patch adds the label.";
                 Finding::at(
                     Severity::Warning,
                     message,
-                    (key, "the template does not have this"),
+                    (key, "the template does not have this label"),
                     why,
                 )
                 .cure(format!("Give {} the same value in `template.metadata.labels`.", key.value))

@@ -16,7 +16,7 @@ pub(super) fn bootstrap_missing(inventory: &Inventory) -> Vec<Finding> {
         let lacks_command = data.lacks_join_command && (family.is_some() || eks.is_from_module);
         let (message, span, label) = if data.is_empty || lacks_command {
             let message = format!(
-                "{} has an image of its own, and no user data that joins the cluster",
+                "{} uses a custom image, but has no user data that joins the cluster",
                 pool.name
             );
             (
@@ -27,7 +27,11 @@ pub(super) fn bootstrap_missing(inventory: &Inventory) -> Vec<Finding> {
         } else if data.has_node_config && !data.missing_fields.is_empty() {
             let message =
                 format!("the NodeConfig of {} does not say which cluster to join", pool.name);
-            (message, data.span?, format!("spec.cluster lacks {}", data.missing_fields.join(", ")))
+            (
+                message,
+                data.span?,
+                format!("spec.cluster is missing {}", data.missing_fields.join(", ")),
+            )
         } else {
             return None;
         };
@@ -50,9 +54,19 @@ pub(super) fn bootstrap_missing(inventory: &Inventory) -> Vec<Finding> {
             None => eks.user_data_family.given().is_some(),
         };
         let to = eks.editable.filter(|_| data.has_node_config || has_right_format);
-        let fix =
-            adding(to, "enable_bootstrap_user_data", "true", Some("it replaces the group's nodes"));
-        Some(Finding { fix, ..finding.cure("Set `enable_bootstrap_user_data = true` for the group, and an `ami_type` of the image's family.") })
+        let fix = adding(
+            to,
+            "enable_bootstrap_user_data",
+            "true",
+            Some("it replaces the node group's nodes"),
+        );
+        Some(Finding {
+            fix,
+            ..finding.cure(
+                "Set `enable_bootstrap_user_data = true` for the node group, and set `ami_type` to \
+                a type of the image's family.",
+            )
+        })
     })
 }
 
@@ -66,16 +80,20 @@ pub(super) fn bootstrap_mismatch(inventory: &Inventory) -> Vec<Finding> {
             return None;
         }
         let message = format!("{} runs bootstrap.sh on Amazon Linux 2023", pool.name);
-        let why = "That image has nodeadm instead, and its bootstrap.sh only fails. The nodes never join.";
+        let why = "Amazon Linux 2023 uses nodeadm instead, and its bootstrap.sh always fails. The \
+            nodes never join.";
         let label = match eks.manager {
-            _ if eks.is_from_module => "the module writes a call of bootstrap.sh",
+            _ if eks.is_from_module => "the module generates a call to bootstrap.sh",
             Manager::Karpenter => "makes the user data call bootstrap.sh",
             _ => "calls bootstrap.sh",
         };
         let finding = Finding::new(Severity::Error, message, Label::new(script, label), why)
             .see(eks.images.span().map(|span| Label::new(span, "Amazon Linux 2023")));
         Some(match eks.is_from_module {
-            true => finding.cure("Set the group's `ami_type` to one of the AL2023 types, so that the module writes a NodeConfig."),
+            true => finding.cure(
+                "Set the node group's `ami_type` to one of the AL2023 types, so that the module \
+                generates a NodeConfig.",
+            ),
             false => finding,
         })
     })
@@ -96,21 +114,27 @@ pub(super) fn user_data_invalid(inventory: &Inventory) -> Vec<Finding> {
                 "Bottlerocket reads its settings as TOML, and does not start Kubernetes without them.",
                 match eks.is_from_module && !is_merged {
                     true => {
-                        "Write TOML that continues the module's [settings.kubernetes] table, and does not open it again."
+                        "Write TOML that continues the module's [settings.kubernetes] table, \
+                        without repeating that table's header."
                     }
-                    false => "Write Bottlerocket's settings as TOML, with each table opened once.",
+                    false => {
+                        "Write Bottlerocket's settings as TOML, with each table header only once."
+                    }
                 },
             ),
             Family::Al2 | Family::Al2023 if is_merged && data.is_plain => (
                 "is not a MIME multipart document",
                 "not MIME",
-                "EKS merges its own part into this user data, and fails the group if it cannot.",
+                "EKS merges its own MIME part into this user data. If it cannot, the node group \
+                fails.",
                 match eks.is_from_module {
                     true => {
-                        "Set `enable_bootstrap_user_data` only for a group that has an `ami_id`."
+                        "Set `enable_bootstrap_user_data` only for a node group that has an \
+                        `ami_id`."
                     }
                     false => {
-                        "Wrap it as a part of a MIME document, such as with a `cloudinit_config` data source with `gzip = false`."
+                        "Wrap the user data in a MIME multipart document, for example with a \
+                        `cloudinit_config` data source that has `gzip = false`."
                     }
                 },
             ),
@@ -127,11 +151,12 @@ pub(super) fn user_data_ignored(inventory: &Inventory) -> Vec<Finding> {
         eks.user_data.ignored_inputs.iter().map(|input| {
             let (when, cure) = match input.value.as_str() {
                 "cloudinit_pre_nodeadm" => (
-                    "unless it writes user data for Amazon Linux 2023",
-                    "Give the group an AL2023 `ami_type`. Before version 20.9 of the module, set `platform = \"al2023\"` too.",
+                    "unless it generates user data for Amazon Linux 2023",
+                    "Give the node group an AL2023 `ami_type`. Before version 20.9 of the module, \
+                    also set `platform = \"al2023\"`.",
                 ),
                 "cloudinit_post_nodeadm" => (
-                    "where EKS joins the nodes to the cluster",
+                    "when EKS itself joins the nodes to the cluster",
                     "Move the parts to `cloudinit_pre_nodeadm`.",
                 ),
                 _ => (
@@ -140,7 +165,7 @@ pub(super) fn user_data_ignored(inventory: &Inventory) -> Vec<Finding> {
                 ),
             };
             let message = format!("the module ignores {} {when}", input.value);
-            let why = "The nodes come up without it, and nothing reports that.";
+            let why = "The nodes start without this setting, and no error is reported.";
             Finding::at(Severity::Warning, message, (input, "never reaches the nodes"), why)
                 .cure(cure)
         })

@@ -11,14 +11,18 @@ pub(super) fn node_role_missing(inventory: &Inventory) -> Vec<Finding> {
         let place =
             Label::new(role.trust_without_ec2?, "ec2.amazonaws.com is not among its principals");
         let message = format!("{} does not trust EC2", role.name);
-        let why = "A machine cannot take the role, so it has no credentials and never joins.";
+        let why = "An instance cannot assume the role, so it has no credentials and never joins.";
         let finding = Finding::new(Severity::Error, message, place, why);
-        Some(finding.cure("Let the service ec2.amazonaws.com call `sts:AssumeRole` on the role."))
+        Some(
+            finding
+                .cure("Allow the service ec2.amazonaws.com to call `sts:AssumeRole` on the role."),
+        )
     });
     let by_policy = each_pool(inventory, |_, eks, _| {
         let role = eks.role.as_ref().filter(|role| role.is_worker == Some(false))?;
-        let message = format!("{} lacks AmazonEKSWorkerNodePolicy", role.name);
-        let why = "A node that cannot describe its own machine never joins, unless the policy is attached elsewhere.";
+        let message = format!("{} does not have AmazonEKSWorkerNodePolicy", role.name);
+        let why = "A node that cannot describe its own EC2 instance never joins, unless the policy \
+            is attached elsewhere.";
         Some(Finding::new(
             Severity::Warning,
             message,
@@ -33,8 +37,9 @@ pub(super) fn cni_role_missing(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, cluster| {
         let role = eks.role.as_ref().filter(|role| role.manages_interfaces == Some(false))?;
         let message =
-            format!("neither {} nor a role of aws-node has the VPC CNI's policy", role.name);
-        let why = "The CNI cannot give pods addresses, so the nodes never become ready.";
+            format!("neither {} nor a role for aws-node has the VPC CNI's IAM policy", role.name);
+        let why =
+            "The VPC CNI cannot assign IP addresses to pods, so the nodes never become Ready.";
         (!cluster?.cni_has_role?).then(|| {
             Finding::new(Severity::Warning, message, Label::new(role.span, "the nodes' role"), why)
         })
@@ -45,7 +50,7 @@ pub(super) fn node_unauthorized(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, _| {
         let role = eks.role.as_ref()?;
         let (why, own) = (
-            "The API server refuses the kubelets, so the nodes never register.",
+            "The API server rejects the kubelets, so the nodes never register.",
             Label::new(role.span, "the nodes' role"),
         );
         match eks.access {
@@ -55,11 +60,15 @@ pub(super) fn node_unauthorized(inventory: &Inventory) -> Vec<Finding> {
                 Some(Finding::new(Severity::Warning, message, own, why))
             }
             Access::Standard { entry, is_decisive } => {
-                let message = format!("the access entry for {} is not a node's", role.name);
+                let message =
+                    format!("the access entry for {} has the wrong type for nodes", role.name);
                 let place = Label::new(entry, "its type is STANDARD");
                 let finding =
                     Finding::new(Severity::error_if(is_decisive), message, place, why).see([own]);
-                Some(finding.cure("Give the entry the type EC2_LINUX, or EC2_WINDOWS for Windows, and take its groups and policies away."))
+                Some(finding.cure(
+                    "Set the entry's type to EC2_LINUX, or EC2_WINDOWS for Windows, and remove its \
+                    groups and policies.",
+                ))
             }
         }
     })
@@ -69,12 +78,16 @@ pub(super) fn node_account_disabled(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, _| {
         let (made, named) = (eks.node_pool.as_ref()?.module_role.clone()?, eks.role_name.given()?);
         let message =
-            format!("{} names a role that the Karpenter module does not make", eks.class_name()?);
-        let why = "Karpenter may pass only the module's role to machines, so it launches none.";
+            format!("{} names a role that the Karpenter module does not create", eks.class_name()?);
+        let why = "Karpenter is allowed to pass only the module's role to instances, so it cannot \
+            launch any.";
         let finding =
             Finding::at(Severity::Warning, message, (named, "not the module's role"), why)
                 .see([made]);
-        Some(finding.cure("Use the module's `node_iam_role_name` output, or give the module this name and `node_iam_role_use_name_prefix = false`."))
+        Some(finding.cure(
+            "Use the module's `node_iam_role_name` output, or give the module this role name and \
+            set `node_iam_role_use_name_prefix = false`.",
+        ))
     })
 }
 
@@ -89,9 +102,14 @@ pub(super) fn metadata_blocked(inventory: &Inventory) -> Vec<Finding> {
             });
         eks.metadata_users.iter().filter_map(move |user| {
             let limit = Label::new(limit.filter(|_| is_blocked)?, "the hop limit is 1");
-            let message = format!("{} needs the metadata service, which no pod of {} can reach", user.name, cluster.name);
-            let why = "With a hop limit of 1, only pods on the host's network get an answer. This one keeps restarting.";
-            let place = Label::new(user.span, format!("asks it for {}", user.needs));
+            let message = format!(
+                "{} needs the instance metadata service, which pods in {} cannot reach",
+                user.name, cluster.name
+            );
+            let why = "With a hop limit of 1, only pods on the host network get an answer. This \
+                pod keeps restarting.";
+            let place =
+                Label::new(user.span, format!("asks the metadata service for {}", user.needs));
             Some(Finding::new(Severity::Warning, message, place, why).see([limit]).cure(user.cure))
         })
     })
@@ -101,11 +119,23 @@ pub(super) fn workload_pool_missing(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |cluster, eks| {
         eks.identity_gaps.iter().map(|gap| {
             let (span, lacking, label, cure) = match *gap {
-                IdentityGap::NoAgent(span) => (span, "the Pod Identity agent", "gives a role by Pod Identity", "Add the add-on eks-pod-identity-agent to the cluster."),
-                IdentityGap::NoProvider(span) => (span, "an IAM OIDC provider", "gives a role to a service account", "Add an `aws_iam_openid_connect_provider` for the cluster's issuer. In the EKS module, leave `enable_irsa` on. For eksctl, set `iam.withOIDC`."),
+                IdentityGap::NoAgent(span) => (
+                    span,
+                    "the Pod Identity agent",
+                    "assigns a role through Pod Identity",
+                    "Add the add-on eks-pod-identity-agent to the cluster.",
+                ),
+                IdentityGap::NoProvider(span) => (
+                    span,
+                    "an IAM OIDC provider",
+                    "assigns a role to a Kubernetes service account",
+                    "Add an `aws_iam_openid_connect_provider` for the cluster's issuer. In the EKS \
+                    module, leave `enable_irsa` on. For eksctl, set `iam.withOIDC`.",
+                ),
             };
-            let message = format!("{} lacks {lacking}", cluster.name);
-            let why = "The pods get no credentials for their role, unless that is set up elsewhere.";
+            let message = format!("{} does not have {lacking}", cluster.name);
+            let why = "The pods get no credentials for their IAM role, unless the missing part is \
+                set up elsewhere.";
             Finding::new(Severity::Warning, message, Label::new(span, label), why).cure(cure)
         })
     })
@@ -115,12 +145,12 @@ pub(super) fn binding_missing(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |_, eks| {
         eks.wrong_trusts.iter().map(|trust| {
             let message = format!(
-                "{} does not trust the service account {}",
+                "{} does not trust the Kubernetes service account {}",
                 trust.role, trust.account.value
             );
-            let why = "STS refuses the pod's token, so the pod gets no credentials.";
+            let why = "STS rejects the pod's token, so the pod gets no credentials.";
             Finding::at(Severity::Warning, message, (&trust.account, "names the role"), why)
-                .see(trust.trusted.labels(format!("it trusts {}", trust.trusted.value)))
+                .see(trust.trusted.labels(format!("the role trusts {}", trust.trusted.value)))
         })
     })
 }

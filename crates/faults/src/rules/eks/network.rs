@@ -9,7 +9,8 @@ use super::fixes::adding;
 pub(super) fn cni_not_installed(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |cluster, eks| {
         cluster.pools.first()?;
-        let why = "A node is not ready without a network plugin, so the first node group of a new cluster fails. A cluster that already has the plugin is not harmed.";
+        let why = "A node cannot become Ready without a network plugin, so the first node group of \
+            a new cluster fails. A cluster that already has the plugin is not affected.";
         match eks.cni {
             Cni::Unknown | Cni::Vpc => None,
             Cni::Missing(span) => {
@@ -20,11 +21,16 @@ pub(super) fn cni_not_installed(inventory: &Inventory) -> Vec<Finding> {
                     Label::new(span, "EKS's default add-ons are off"),
                     why,
                 );
-                Some(finding.cure("Add the add-on vpc-cni ahead of the node groups. In the EKS module, give it `before_compute = true`."))
+                Some(finding.cure(
+                    "Install the add-on vpc-cni before the node groups. In the EKS module, give \
+                    the add-on `before_compute = true`.",
+                ))
             }
             Cni::AfterNodes { addon, module_object } => {
-                let message =
-                    format!("the network plugin of {} waits for nodes that need it", cluster.name);
+                let message = format!(
+                    "the network plugin of {} is installed after the nodes that need it",
+                    cluster.name
+                );
                 let finding = Finding::new(
                     Severity::Warning,
                     message,
@@ -33,9 +39,10 @@ pub(super) fn cni_not_installed(inventory: &Inventory) -> Vec<Finding> {
                 )
                 .cure(match module_object {
                     Some(_) => "Give the add-on `before_compute = true`.",
-                    None => "Take the node groups out of the add-on's `depends_on`.",
+                    None => "Remove the node groups from the add-on's `depends_on`.",
                 });
-                let risk = "in a cluster that exists, Terraform removes the add-on and makes it again, unless you add a `moved` block";
+                let risk = "in an existing cluster, Terraform deletes and recreates the add-on, \
+                    unless you add a `moved` block";
                 Some(Finding {
                     fix: adding(module_object, "before_compute", "true", Some(risk)),
                     ..finding
@@ -57,17 +64,17 @@ pub(super) fn public_ip_missing(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, eks, _| {
         let subnet = eks.subnets.iter().find(|subnet| lacks_public_ips(eks, subnet))?;
         let message =
-            format!("{} is in a public subnet that gives machines no public address", pool.name);
+            format!("{} is in a public subnet that does not assign public IP addresses", pool.name);
         let place =
             Label::new(subnet.span, format!("{} leaves map_public_ip_on_launch off", subnet.name));
         let finding = Finding::new(
             Severity::Error,
             message,
             place,
-            "EKS fails the group with Ec2SubnetInvalidConfiguration.",
+            "The node group fails with Ec2SubnetInvalidConfiguration.",
         )
-        .see([Label::new(eks.subnets_span.unwrap_or(pool.span), "the group's subnets")]);
-        let risk = "every new machine in the subnet gets a public address";
+        .see([Label::new(eks.subnets_span.unwrap_or(pool.span), "the node group's subnets")]);
+        let risk = "every new instance in the subnet gets a public IP address";
         let mut blocks = Vec::from_iter(
             eks.subnets.iter().filter(|own| lacks_public_ips(eks, own)).map(|own| own.editable),
         );
@@ -96,12 +103,13 @@ pub(super) fn no_egress(inventory: &Inventory) -> Vec<Finding> {
         let lacking = match subnet.exit? {
             Exit::Nowhere => "has no default route",
             Exit::IsolatedNat => {
-                "leads to a NAT gateway whose own subnet has no route to an internet gateway"
+                "routes to a NAT gateway whose own subnet has no route to an internet gateway"
             }
-            Exit::InternetGateway | Exit::Nat => "gives machines no public address",
+            Exit::InternetGateway | Exit::Nat => "does not assign public IP addresses",
         };
         let why = format!(
-            "The VPC has no endpoint for {} either, so the nodes never become ready, unless a route is made elsewhere.",
+            "The VPC also has no endpoint for {}, so the nodes never become Ready, unless a route \
+            is created elsewhere.",
             missing.join(", ")
         );
         let place = Label::new(subnet.span, format!("{} {lacking}", subnet.name));
@@ -118,19 +126,29 @@ pub(super) fn api_unreachable(inventory: &Inventory) -> Vec<Finding> {
         let leaves_here =
             |subnet: &Subnet| matches!(subnet.exit, Some(Exit::Nat | Exit::InternetGateway));
         pools_of(cluster).find(|(_, pool)| pool.subnets.iter().any(leaves_here))?;
-        let message = format!("the API endpoint of {} does not admit its own nodes", cluster.name);
-        let place =
-            Label::new(eks.closed_endpoint?, "the nodes' public addresses are not among these");
+        let message = format!(
+            "the API endpoint of {} does not allow access from its own nodes",
+            cluster.name
+        );
+        let place = Label::new(
+            eks.closed_endpoint?,
+            "this list does not include the nodes' public IP addresses",
+        );
         Some(Finding::new(Severity::Warning, message, place, WHY).cure(
-            "Turn on the private endpoint, or add the addresses of the NAT gateways to the list.",
+            "Turn on the private endpoint, or add the IP addresses of the NAT gateways to the \
+            list.",
         ))
     });
     let by_group = each_pool(inventory, |pool, eks, _| {
         let firewall = eks.firewall.as_ref().filter(|firewall| firewall.is_kept_from_api)?;
-        let message = format!("no rule admits {} to the private API endpoint", pool.name);
+        let message = format!(
+            "no security group rule allows {} to reach the private API endpoint",
+            pool.name
+        );
         let place = Label::new(firewall.span, "these replace the cluster's security group");
         Some(Finding::new(Severity::Warning, message, place, WHY).cure(
-            "Add the cluster's own security group to these, or admit one of them to it on TCP 443.",
+            "Add the cluster's security group to this list, or give it an ingress rule for TCP 443 \
+            from one of these security groups.",
         ))
     });
     [by_address, by_group].concat()
@@ -139,12 +157,13 @@ pub(super) fn api_unreachable(inventory: &Inventory) -> Vec<Finding> {
 pub(super) fn egress_denied(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, eks, _| {
         let firewall = eks.firewall.as_ref().filter(|firewall| !firewall.has_egress)?;
-        let message = format!("no security group of {} lets traffic out", pool.name);
-        let why = "Terraform removes a new group's default egress rule, so the nodes reach nothing and never join.";
+        let message = format!("no security group of {} allows outbound traffic", pool.name);
+        let why = "Terraform removes the default egress rule from a new security group, so the \
+            nodes cannot reach anything and never join.";
         Some(Finding::new(
             Severity::Warning,
             message,
-            Label::new(firewall.span, "none has an egress rule"),
+            Label::new(firewall.span, "none of these has an egress rule"),
             why,
         ))
     })
@@ -154,13 +173,39 @@ pub(super) fn control_plane_to_node_blocked(inventory: &Inventory) -> Vec<Findin
     each_cluster(inventory, |cluster, eks| {
         eks.webhooks.iter().filter_map(|webhook| {
             let port = webhook.port.value;
-            let firewalls = pools_of(cluster).map(|(_, pool)| pool.firewall.as_ref().filter(|own| !own.open_ports.iter().any(|open| open.contains(&port))));
-            let first = *firewalls.collect::<Option<Vec<_>>>()?.first().filter(|_| !eks.has_unseen_groups)?;
-            let message = format!("the control plane of {} cannot reach {} on port {port}", cluster.name, webhook.name);
-            let why = "Each call times out, so the API server fails the requests that need its answer.";
-            let finding = Finding::at(Severity::Warning, message, (&webhook.port, format!("listens on {port}")), why);
-            let cure = format!("Admit the cluster's security group to the nodes' on TCP {port}. In the EKS module, use `node_security_group_additional_rules`.");
-            Some(finding.see([Label::new(first.span, "the nodes' security groups do not open it")]).cure(cure))
+            let firewalls = pools_of(cluster).map(|(_, pool)| {
+                pool.firewall
+                    .as_ref()
+                    .filter(|own| !own.open_ports.iter().any(|open| open.contains(&port)))
+            });
+            let first = *firewalls
+                .collect::<Option<Vec<_>>>()?
+                .first()
+                .filter(|_| !eks.has_unseen_groups)?;
+            let message = format!(
+                "the control plane of {} cannot reach {} on port {port}",
+                cluster.name, webhook.name
+            );
+            let why = "Each call to the webhook times out, so the API server fails the requests \
+                that depend on it.";
+            let finding = Finding::at(
+                Severity::Warning,
+                message,
+                (&webhook.port, format!("listens on {port}")),
+                why,
+            );
+            let cure = format!(
+                "Allow TCP {port} from the cluster's security group to the nodes' security group. \
+                In the EKS module, use `node_security_group_additional_rules`."
+            );
+            Some(
+                finding
+                    .see([Label::new(
+                        first.span,
+                        "the nodes' security groups do not allow this port",
+                    )])
+                    .cure(cure),
+            )
         })
     })
 }

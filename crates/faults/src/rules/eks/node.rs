@@ -22,7 +22,8 @@ pub(super) fn image_arch_mismatch(inventory: &Inventory) -> Vec<Finding> {
                 (
                     span,
                     format!("allows only {}", wanted.label()),
-                    "Karpenter finds no instance type for the images, and launches nothing.",
+                    "Karpenter finds no instance type that can run the images, so it launches \
+                    nothing.",
                 )
             }
             None => {
@@ -40,8 +41,11 @@ pub(super) fn image_arch_mismatch(inventory: &Inventory) -> Vec<Finding> {
                 )
             }
         };
-        let message =
-            format!("the machines of {} cannot run its {} image", pool.name, built_for.label());
+        let message = format!(
+            "the instance types of {} cannot run its {} image",
+            pool.name,
+            built_for.label()
+        );
         let why = match eks.images.given() {
             Some(_) => why.to_owned(),
             None => format!("{why} The image is {} by default.", image.name),
@@ -82,7 +86,7 @@ pub(super) fn launch_template_conflict(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, eks, _| {
         eks.conflicts.iter().map(|conflict| {
             let message = format!(
-                "{} may not have {} together with {}",
+                "{} cannot combine {} with {}",
                 pool.name, conflict.setting.value, conflict.other.text
             );
             Finding::at(Severity::Error, message, (&conflict.setting, "not allowed"), REFUSED)
@@ -105,10 +109,12 @@ pub(super) fn node_pod_block_full(inventory: &Inventory) -> Vec<Finding> {
         let (room, machine) =
             rooms.min_by_key(|(room, _)| *room).filter(|(room, _)| *room < limit.value)?;
         let message = format!(
-            "{} takes {} pods on each node, and its type {machine} has addresses for {room}",
+            "{} allows {} pods per node, but the instance type {machine} has IP addresses for only \
+            {room}",
             pool.name, limit.value
         );
-        let why = "The scheduler sends a node the other pods too, and they never get an address.";
+        let why = "The scheduler still assigns the extra pods to the node, and they never get an \
+            IP address.";
         let finding =
             Finding::at(Severity::Warning, message, (limit, format!("above {room}")), why);
         Some(finding.see([Label::new(
@@ -125,8 +131,9 @@ pub(super) fn too_few_pods(inventory: &Inventory) -> Vec<Finding> {
             !machines.value.is_empty()
                 && machines.value.iter().all(|machine| machine.max_pods() == Some(FEWEST))
         })?;
-        let message = format!("each node of {} takes only {FEWEST} pods", pool.name);
-        let why = "The network plugin and kube-proxy take two of those places, so workloads stay pending.";
+        let message = format!("each node of {} can run only {FEWEST} pods", pool.name);
+        let why = "The network plugin and kube-proxy count as two of those pods, so workloads stay \
+            Pending.";
         (cluster?.has_plain_addresses? && pool.max_pods.given().is_none())
             .then(|| Finding::at(Severity::Warning, message, (machines, "too small"), why))
     })

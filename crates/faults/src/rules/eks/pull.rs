@@ -9,8 +9,9 @@ use crate::rules::each::each_placement;
 pub(super) fn role_missing(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, _| {
         let role = eks.role.as_ref().filter(|role| role.reads_ecr == Some(false))?;
-        let message = format!("{} may not pull from ECR", role.name);
-        let why = "The network plugin's and kube-proxy's images are there, so the nodes never become ready.";
+        let message = format!("{} is not allowed to pull from ECR", role.name);
+        let why = "The images of the network plugin and kube-proxy are in ECR, so the nodes never \
+            become Ready.";
         Some(Finding::new(
             Severity::Warning,
             message,
@@ -36,18 +37,16 @@ pub(super) fn no_internet_route(inventory: &Inventory) -> Vec<Finding> {
             .first()
             .filter(|subnet| subnet.missing_endpoints.as_ref().is_none_or(Vec::is_empty))?;
         let message = format!("the nodes of {} have no route to {}", workload.name, image.host());
-        let why = "Its pods stay in ImagePullBackOff, unless the nodes have a mirror.";
+        let why = "The pods stay in ImagePullBackOff, unless the nodes use a registry mirror.";
         let finding = Finding::new(
             Severity::Warning,
             message,
             Label::new(image.span, "outside the region's ECR"),
             why,
         );
-        Some(
-            finding.see([Label::new(
-                subnet.span,
-                format!("{} has no way to the internet", subnet.name),
-            )]),
-        )
+        Some(finding.see([Label::new(
+            subnet.span,
+            format!("{} has no route to the internet", subnet.name),
+        )]))
     })
 }

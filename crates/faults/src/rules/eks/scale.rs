@@ -18,15 +18,16 @@ pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
             .as_ref()
             .filter(|desired| !(min.value..=max.value).contains(&desired.value))?;
         let (bound, relation, label) = if desired.value < min.value {
-            (min, "below its minimum", "at least")
+            (min, "below its minimum", "the minimum is")
         } else {
-            (max, "above its maximum", "at most")
+            (max, "above its maximum", "the maximum is")
         };
         let message =
             format!("the desired size of {} is {}, which is {relation}", pool.name, desired.value);
         let why = match eks.ignores_desired_size {
             true => {
-                "EKS refuses a new group like this. One that exists keeps the size that it has, which may be within the bounds."
+                "EKS rejects a new node group with these sizes. An existing node group keeps its \
+                current size, which may be between the minimum and the maximum."
             }
             false => REFUSED,
         };
@@ -43,21 +44,35 @@ pub(super) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
 pub(super) fn disk_key_unusable(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, eks, _| {
         eks.unusable_keys.iter().map(|unusable| {
-            let message = format!("Auto Scaling may not use {} for the volumes of {}", unusable.key.value, pool.name);
-            let why = "Each machine is ended as soon as it is launched, unless a grant is made elsewhere.";
-            Finding::at(Severity::Warning, message, (&unusable.key, "the volumes' key"), why)
-                .see([Label::new(unusable.policy, "its policy does not let AWSServiceRoleForAutoScaling use it and make grants")])
+            let message = format!(
+                "Auto Scaling is not allowed to use {} for the volumes of {}",
+                unusable.key.value, pool.name
+            );
+            let why = "Each instance is terminated as soon as it is launched, unless a KMS grant \
+                is created elsewhere.";
+            Finding::at(
+                Severity::Warning,
+                message,
+                (&unusable.key, "the KMS key for the volumes"),
+                why,
+            )
+            .see([Label::new(
+                unusable.policy,
+                "the key policy does not let AWSServiceRoleForAutoScaling use the key and create \
+                grants",
+            )])
         })
     })
 }
 
 pub(super) fn request_invalid(inventory: &Inventory) -> Vec<Finding> {
     let finding = |owner: &str, refused: &RefusedSetting| {
-        let message = format!("{} does not take a setting of {owner}", refused.by);
+        let message = format!("{} does not accept a setting of {owner}", refused.by);
         let why = match refused.is_certain {
-            true => "It refuses the whole declaration, so no nodes come up.",
+            true => "The whole definition is rejected, so no nodes are created.",
             false => {
-                "The declaration is refused or loses this setting, unless it is completed elsewhere."
+                "The definition is rejected or this setting is dropped, unless the definition is \
+                completed elsewhere."
             }
         };
         Finding::new(Severity::error_if(refused.is_certain), message, refused.place.clone(), why)
@@ -81,16 +96,18 @@ pub(super) fn requirements_unsatisfiable(inventory: &Inventory) -> Vec<Finding> 
         let message = format!("no instance type meets all the requirements of {}", pool.name);
         let label = match first.missed_values() {
             Some(possible) => format!("the label can only be {}", possible.join(" or ")),
-            None => "nothing that this allows is left".to_owned(),
+            None => "none of these values meets the other requirements".to_owned(),
         };
         let place = Label::new(first.span, label);
         let finding = Finding::new(
             Severity::Error,
             message,
             place,
-            "Karpenter launches nothing for the pool, so its pods stay pending.",
+            "Karpenter launches no instances for the pool, so its pods stay Pending.",
         );
-        Some(finding.see(others.iter().map(|other| Label::new(other.span, "this rules it out"))))
+        Some(finding.see(
+            others.iter().map(|other| Label::new(other.span, "this requirement conflicts with it")),
+        ))
     })
 }
 
@@ -98,7 +115,7 @@ pub(super) fn selector_matches_nothing(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |_, eks, _| {
         eks.node_pool.iter().flat_map(|pool| &pool.empty_selectors).filter_map(|selector| {
             let message = format!("{} selects no {}", eks.class_name()?, selector.value);
-            let why = "No machine is launched, unless the tags are set elsewhere.";
+            let why = "No instance is launched, unless the tags are set elsewhere.";
             Some(Finding::at(
                 Severity::Warning,
                 message,
@@ -116,11 +133,14 @@ pub(super) fn template_missing(inventory: &Inventory) -> Vec<Finding> {
             "{} refers to the node class {}, which is not in the input",
             pool.name, class.value
         );
-        let why =
-            "The pool is never ready and launches nothing, unless the class is kept elsewhere.";
+        let why = "The NodePool never becomes Ready and launches nothing, unless the node class is \
+            defined elsewhere.";
         let finding =
-            Finding::at(Severity::Warning, message, (class, "no class has this name"), why);
-        Some(finding.cure("Make `nodeClassRef.name` the name of a node class, or add that class."))
+            Finding::at(Severity::Warning, message, (class, "no node class has this name"), why);
+        Some(finding.cure(
+            "Set `nodeClassRef.name` to the name of an existing node class, or add the missing \
+            node class.",
+        ))
     })
 }
 
@@ -130,17 +150,36 @@ pub(super) fn no_pool_fits(inventory: &Inventory) -> Vec<Finding> {
             if eks.has_unseen_groups || cluster.has_unseen_pools && !pod.is_karpenter {
                 return None;
             }
-            let repels = |taint: &&Taint| taint.effect != "PreferNoSchedule" && !pod.tolerations.iter().any(|own| own.tolerates(taint));
-            let pools = pools_of(cluster).filter(|(_, pool)| !pod.is_karpenter || pool.manager != Manager::Karpenter);
+            let repels = |taint: &&Taint| {
+                taint.effect != "PreferNoSchedule"
+                    && !pod.tolerations.iter().any(|own| own.tolerates(taint))
+            };
+            let pools = pools_of(cluster)
+                .filter(|(_, pool)| !pod.is_karpenter || pool.manager != Manager::Karpenter);
             let taints = pools.map(|(pool, _)| {
                 let taint = pool.node.taints.iter().find(repels)?;
-                Some(Label::new(pool.taints.span().unwrap_or(pool.span), format!("has the taint {taint}")))
+                Some(Label::new(
+                    pool.taints.span().unwrap_or(pool.span),
+                    format!("has the taint {taint}"),
+                ))
             });
             let taints = taints.collect::<Option<Vec<_>>>().filter(|taints| !taints.is_empty())?;
-            let message = format!("every pool of {} is tainted against {}", cluster.name, pod.name);
-            let why = "Its pods stay pending, unless the cluster has pools that are kept elsewhere.";
-            let finding = Finding::new(Severity::Warning, message, Label::new(pod.span, format!("installs {}", pod.name)), why);
-            Some(finding.see(taints).cure("Give it a toleration, or taint one group with only CriticalAddonsOnly, which it tolerates."))
+            let message = format!(
+                "every pool of {} has a taint that {} does not tolerate",
+                cluster.name, pod.name
+            );
+            let why = "Its pods stay Pending, unless the cluster has other pools that are defined \
+                elsewhere.";
+            let finding = Finding::new(
+                Severity::Warning,
+                message,
+                Label::new(pod.span, format!("installs {}", pod.name)),
+                why,
+            );
+            Some(finding.see(taints).cure(
+                "Give its pods a toleration, or make CriticalAddonsOnly the only taint of one node \
+                group. The pods already tolerate that taint.",
+            ))
         })
     })
 }

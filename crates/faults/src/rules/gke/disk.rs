@@ -32,14 +32,14 @@ fn mismatch(pool: &gke::Pool) -> Option<Mismatch> {
     let (limit, suitable, is_certain) =
         if HYPERDISK_ONLY.contains(&family) || family == "c3" && machine.0.ends_with("-metal") {
             disk.starts_with("pd-").then_some((
-                "takes only Hyperdisk",
+                "supports only Hyperdisk",
                 BOOT_HYPERDISK,
                 family == "n4",
             ))?
         } else if WITHOUT_HYPERDISK.contains(&family) && disk == BOOT_HYPERDISK {
             ("boots only from Persistent Disk", BALANCED, true)
         } else if WITHOUT_STANDARD.contains(&family) && disk == "pd-standard" {
-            ("does not take pd-standard", BALANCED, true)
+            ("does not support pd-standard", BALANCED, true)
         } else {
             return None;
         };
@@ -64,17 +64,18 @@ pub(crate) fn type_unsupported(inventory: &Inventory) -> Vec<Finding> {
             "the {default}{family} machines of {} cannot boot from {}",
             pool.name, disk.value
         );
-        let why = "None of the pool's machines can be made.";
+        let why = "GKE cannot create any of the pool's machines.";
         let label = match gke.disk_type.given() {
-            Some(_) => format!("not for {family}"),
-            None => format!("no disk_type here, so the module takes {}", disk.value),
+            Some(_) => format!("not supported on {family}"),
+            None => format!("disk_type is not set, so the module uses {}", disk.value),
         };
         let finding = Finding::at(Severity::error_if(is_certain), message, (&disk, label), why)
             .see(machine.into_iter().flat_map(|machine| machine.labels(limit)));
         // Whoever asks for Hyperdisk may want another machine rather than another disk.
         if disk.value == BOOT_HYPERDISK {
             return Some(finding.cure(format!(
-                "Set disk_type to {suitable}, or choose a family that takes Hyperdisk, such as N4."
+                "Set disk_type to {suitable}, or choose a machine family that supports Hyperdisk, \
+                such as N4."
             )));
         }
         let fix = agreed[&place(gke)].and_then(|suitable| fix(pool, gke, suitable));

@@ -22,27 +22,33 @@ pub(crate) fn auto_provisioning_default_account(inventory: &Inventory) -> Vec<Fi
         let (message, place) = match (future.first(), existing.first()) {
             _ if custom.is_empty() => return None,
             (Some(pools), _) => (
-                format!("{} will run as the default account", pools.name),
-                account_label(pools, "these pools get the Compute Engine default account"),
+                format!("{} will run as the default service account", pools.name),
+                account_label(pools, "these pools get the Compute Engine default service account"),
             ),
             (None, Some(pool)) => (
                 format!(
-                    "auto-provisioning has left {} on the default account",
+                    "auto-provisioning created {} with the default service account",
                     pool_names(&existing)
                 ),
-                account_label(pool, "new defaults do not reach this pool"),
+                account_label(pool, "new defaults do not apply to this existing pool"),
             ),
             (None, None) => return None,
         };
-        let why = "Their nodes lack the roles of your own account, so pulls and logging fail on \
-            some nodes only.";
+        let why = "These nodes do not have the roles of your own service account, so image pulls \
+            and logging fail on some nodes only.";
         let finding = Finding::new(Severity::Warning, message, place, why)
-            .see(custom.iter().map(|pool| account_label(pool, "this account is not inherited")))
-            .see(existing.iter().map(|pool| account_label(pool, "this pool has it already")));
+            .see(
+                custom
+                    .iter()
+                    .map(|pool| account_label(pool, "this service account is not inherited")),
+            )
+            .see(existing.iter().map(|pool| {
+                account_label(pool, "this pool already uses the default service account")
+            }));
         if cluster.pools.iter().filter_map(Pool::gke).any(|pool| pool.has_module_access) {
             return Some(finding.cure(
-                "Set the module's own service_account, which is the one that auto-provisioning \
-                gets, then delete the existing auto-provisioned pools.",
+                "Set the module's top-level service_account, which is the one that \
+                auto-provisioning uses. Then delete the existing auto-provisioned pools.",
             ));
         }
         Some(Finding { fix: future.first().and(provisioning_fix::of(cluster)), ..finding })
@@ -58,15 +64,15 @@ pub(crate) fn node_account_disabled(inventory: &Inventory) -> Vec<Finding> {
             }
             AccountLoss::Retired(span) => (
                 Severity::Warning,
-                "is the default one, which is taken out of use",
+                "is the default service account, which is being taken out of use",
                 span,
-                "this covers the Compute Engine account",
+                "this applies to the Compute Engine default service account",
             ),
         };
-        let message = format!("the account of {} {state}", pool.name);
-        let why = "Its nodes cannot pull images or write logs, and new ones never join.";
+        let message = format!("the Google service account of {} {state}", pool.name);
+        let why = "The pool's nodes cannot pull images or write logs, and new nodes never join.";
         let finding = Finding::new(severity, message, Label::new(span, label), why);
-        Some(finding.see([account_label(pool, "these nodes run as it")]))
+        Some(finding.see([account_label(pool, "these nodes use that service account")]))
     })
 }
 
@@ -91,9 +97,10 @@ pub(crate) fn node_role_missing(inventory: &Inventory) -> Vec<Finding> {
             (false, true) => "metrics",
             (false, false) => return None,
         };
-        let message = format!("nodes run as an account that has no role to write {what}");
-        let place = Label::new(account.value.declared?, "made here, with no such role");
-        let why = "What the nodes send is lost, unless the role is granted elsewhere.";
+        let message =
+            format!("nodes run as a Google service account that has no role to write {what}");
+        let place = Label::new(account.value.declared?, "created here, without such a role");
+        let why = "The data that the nodes send is lost, unless the role is granted elsewhere.";
         let finding = Finding::new(Severity::Warning, message, place, why);
         Some(finding.see([Label::new(account.span, "used here")]))
     })
@@ -104,8 +111,10 @@ pub(crate) fn workload_pool_missing(inventory: &Inventory) -> Vec<Finding> {
         let cluster = cluster?;
         let mode = pool.gke()?.metadata_server.requested(pool.span);
         let mode = &mode.filter(|mode| mode.value == Metadata::Gke)?;
-        let message =
-            format!("{} asks for GKE_METADATA, but its cluster has no workload pool", pool.name);
+        let message = format!(
+            "{} uses GKE_METADATA, but its cluster has no Workload Identity pool",
+            pool.name
+        );
         cluster.gke()?.workload_pool.is_omitted().then(|| {
             Finding::at(Severity::Error, message, (mode, "needs Workload Identity"), REFUSED)
                 .see([Label::new(cluster.span, "no `workload_identity_config` here")])
@@ -125,9 +134,13 @@ pub(crate) fn pool_without_metadata_server(inventory: &Inventory) -> Vec<Finding
             None => Label::new(cluster.span, "this cluster has no Workload Identity"),
         });
         let names = pool_names(&pools);
-        let message = format!("{} can land on {names}, without Workload Identity", workload.name);
-        let place = Label::new(workload.span, "nothing keeps it off");
-        let why = "There it gets the node's account instead of its own.";
+        let message = format!(
+            "{} can be scheduled on {names}, where Workload Identity is off",
+            workload.name
+        );
+        let place = Label::new(workload.span, "nothing keeps it off those nodes");
+        let why =
+            "On those nodes, the pod gets the node's Google service account instead of its own.";
         let finding = Finding::new(Severity::Warning, message, place, why);
         (!pools.is_empty()).then(|| finding.see([identity]).see(modes))
     })
@@ -137,10 +150,10 @@ pub(crate) fn host_network_bypass(inventory: &Inventory) -> Vec<Finding> {
     each_identity(inventory, |workload, identity| {
         let place = Label::new(workload.host_network?, "this bypasses the GKE metadata server");
         let message = format!(
-            "{} is on the host's network, where Workload Identity does not apply",
+            "{} uses the host network, where Workload Identity does not apply",
             workload.name
         );
-        let why = "It gets the node's account instead of its own.";
+        let why = "The pod gets the node's Google service account instead of its own.";
         Some(Finding::new(Severity::Warning, message, place, why).see([identity_label(identity)]))
     })
 }
@@ -148,10 +161,11 @@ pub(crate) fn host_network_bypass(inventory: &Inventory) -> Vec<Finding> {
 /// The finding is only a note, since a manifest cannot show whether the application retries.
 pub(crate) fn metadata_not_ready(inventory: &Inventory) -> Vec<Finding> {
     each_identity(inventory, |workload, identity| {
-        let message = format!("nothing in {} waits for the metadata server", workload.name);
+        let message =
+            format!("{} does not wait for the metadata server to be ready", workload.name);
         let place = Label::new(workload.span, "no init container waits for a token");
-        let why = "Requests for credentials can fail in a pod's first seconds. That does no harm \
-            if the application retries.";
+        let why = "Requests for credentials can fail in the first seconds after a pod starts. This \
+            is harmless if the application retries.";
         (!identity.is_awaited && workload.host_network.is_none()).then(|| {
             Finding::new(Severity::Note, message, place, why).see([identity_label(identity)])
         })
@@ -182,14 +196,17 @@ fn blocked_by_policies(workload: &Workload, cluster: Option<&gke::Cluster>) -> O
     let (severity, why) = match cluster.and_then(|cluster| cluster.enforces_network_policies) {
         Some(false) => (
             Severity::Note,
-            "The cluster does not enforce network policies. Once it does, the pod gets no credentials.",
+            "The cluster does not enforce network policies. If you turn enforcement on, the pod \
+            gets no credentials.",
         ),
         _ => (
             Severity::Warning,
-            "The pod gets no credentials, unless a policy that is kept elsewhere allows it.",
+            "The pod gets no credentials, unless a network policy that is defined elsewhere allows \
+            this traffic.",
         ),
     };
-    let message = format!("network policies keep {} from the metadata server", workload.name);
+    let message =
+        format!("network policies block {} from reaching the metadata server", workload.name);
     Some(Finding::new(severity, message, policies.next()?, why).see(policies).see([identity]))
 }
 
@@ -199,5 +216,5 @@ fn account_label(pool: &Pool, text: &str) -> Label {
 }
 
 fn identity_label(identity: CloudIdentity) -> Label {
-    Label::new(identity.span, "this gives it a Google identity")
+    Label::new(identity.span, "this gives the workload a Google identity")
 }

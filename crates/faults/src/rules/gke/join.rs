@@ -13,9 +13,9 @@ pub(crate) fn egress_denied(inventory: &Inventory) -> Vec<Finding> {
         let (first, (deny, what)) = cut_off.next()?;
         let alike = cut_off.filter(|(_, (rule, lost))| rule.span == deny.span && *lost == what);
         let pools = Vec::from_iter([first].into_iter().chain(alike.map(|(pool, _)| pool)));
-        let message = format!("a firewall rule keeps {} from {what}", pool_names(&pools));
-        let place = Label::new(deny.span, "no allow rule here comes before it");
-        let why = "The nodes never register or never become ready, unless an allow rule is kept \
+        let message = format!("a firewall rule blocks {} from reaching {what}", pool_names(&pools));
+        let place = Label::new(deny.span, "no allow rule in the input has a higher priority");
+        let why = "The nodes never register or never become Ready, unless an allow rule is defined \
             elsewhere.";
         Some(Finding::new(Severity::Warning, message, place, why))
     })
@@ -57,17 +57,20 @@ pub(crate) fn google_apis_unreachable(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |cluster, gke::Cluster { network, .. }| {
         let private = cluster.pools.iter().find_map(private_nodes)?;
         let place = match (network.without_default_route, network.without_nat) {
-            (Some(deleted), _) => Label::new(deleted, "no route here replaces it"),
+            (Some(deleted), _) => Label::new(
+                deleted,
+                "the default route is deleted, and no route in the input replaces it",
+            ),
             (None, Some(_)) => Label::new(
                 network.google_access_off?,
-                "Private Google Access is off, and no NAT here serves the subnet",
+                "Private Google Access is off, and no Cloud NAT in the input serves the subnet",
             ),
             (None, None) => return None,
         };
         let message = format!("the private nodes of {} cannot reach Google's APIs", cluster.name);
-        let why = "They cannot fetch their system images, and never become ready, unless a NAT or \
-            route is kept elsewhere.";
+        let why = "The nodes cannot pull their system images and never become Ready, unless a \
+            Cloud NAT or a route is defined elsewhere.";
         let finding = Finding::new(Severity::Warning, message, place, why);
-        Some(finding.see([Label::new(private, "these nodes have no public address")]))
+        Some(finding.see([Label::new(private, "these nodes have no public IP address")]))
     })
 }

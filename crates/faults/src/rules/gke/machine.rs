@@ -14,7 +14,7 @@ pub(crate) fn machine_type_unknown(inventory: &Inventory) -> Vec<Finding> {
             format!("the machine type {} of {} does not exist", machine.value.0, pool.name);
         let why = match unknown.is_certain {
             true => REFUSED,
-            false => "GKE refuses the pool, unless Google has added this type lately.",
+            false => "GKE rejects the pool, unless Google has added this machine type recently.",
         };
         Some(Finding::at(
             Severity::error_if(unknown.is_certain),
@@ -34,15 +34,16 @@ pub(crate) fn gpu_mismatch(inventory: &Inventory) -> Vec<Finding> {
             .find_map(|Gpu { kind: gpu, .. }| Some((gpu, machine.needed_for(&gpu.value)?)))?;
         let default = if gke.machine.given().is_some() { "" } else { "default " };
         let message = format!(
-            "the {default}{} machines of {} cannot hold {}",
+            "the {default}{} machines of {} do not support the GPU {}",
             machine.0, pool.name, gpu.value
         );
         let holders = holders.join(" or ");
-        let why = "None of the pool's machines can be made.";
+        let why = "GKE cannot create any of the pool's machines.";
         let written = gke.machine.given().map(|machine| machine.labels("the machine type"));
         let finding = Finding::at(Severity::Error, message, (gpu, format!("needs {holders}")), why);
         Some(finding.see(written.into_iter().flatten()).cure(format!(
-            "Set machine_type to a type that starts with {holders}, or choose a GPU that this one holds."
+            "Set machine_type to a type that starts with {holders}, or choose a GPU that the \
+            current machine type supports."
         )))
     })
 }
@@ -57,12 +58,13 @@ pub(crate) fn gpu_count(inventory: &Inventory) -> Vec<Finding> {
             // No report shows what GKE makes of fewer GPUs than a machine comes with.
             let is_certain = count.value > counts[0];
             let why = match is_certain {
-                true => "None of the pool's machines can be made.",
-                false => "The machine comes with more GPUs than that, so GKE may refuse the pool.",
+                true => "GKE cannot create any of the pool's machines.",
+                false => "This machine type comes with more GPUs than the pool asks for, so GKE \
+                    may reject the pool.",
             };
             let counts = Vec::from_iter(counts.iter().map(i64::to_string)).join(" or ");
             let message = format!(
-                "the {} machines of {} cannot have {} of {}",
+                "the {} machines of {} do not support a GPU count of {} for {}",
                 machine.value.0, pool.name, count.value, kind.value
             );
             let finding = Finding::at(Severity::error_if(is_certain), message, (count, format!("must be {counts}")), why);

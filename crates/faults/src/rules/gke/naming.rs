@@ -40,7 +40,7 @@ fn outside(owner: &str, zone: &Given<String>, location: &Given<String>) -> Optio
     let is_inside = zone.value.strip_prefix(region).is_some_and(|rest| rest.starts_with('-'));
     (is_region && !is_inside && !zone.value.is_empty() && !is_placeholder(&zone.value)).then(|| {
         let message =
-            format!("{owner} asks for nodes in {}, which is no zone of {region}", zone.value);
+            format!("{owner} asks for nodes in {}, which is not a zone of {region}", zone.value);
         Finding::at(Severity::Error, message, (zone, "not a zone of the cluster's region"), REFUSED)
             .see(location.labels("the cluster's location"))
     })

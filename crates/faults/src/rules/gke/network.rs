@@ -34,15 +34,19 @@ pub(crate) fn reserved_range(inventory: &Inventory) -> Vec<Finding> {
             let control_plane = in_docker_range.filter(|_| block == DOCKER_RANGE);
             let why = match control_plane {
                 Some(_) => {
-                    "With the control plane in that block, GKE wants nodes, pods and Services out of it."
+                    "When the control plane is in that block, GKE requires the node, pod and \
+                    Service IP ranges to be outside it."
                 }
-                None => "Google Cloud keeps that block for itself, and refuses a subnet in it.",
+                None => "Google Cloud reserves that block, and rejects a subnet in it.",
             };
             let name = purpose.name();
-            let message = format!("the {name} range of {} reaches into {block}", cluster.name);
-            let related =
-                control_plane.map(|range| Label::new(range.span, "the control plane is there too"));
-            Some(Finding::at(Severity::Warning, message, (cidr, "reserved addresses"), why).see(related))
+            let message = format!("the {name} IP range of {} overlaps {block}", cluster.name);
+            let related = control_plane
+                .map(|range| Label::new(range.span, "the control plane is in the same block"));
+            Some(
+                Finding::at(Severity::Warning, message, (cidr, "reserved addresses"), why)
+                    .see(related),
+            )
         })
     })
 }
@@ -56,10 +60,10 @@ pub(crate) fn control_plane_range_shadowed(inventory: &Inventory) -> Vec<Finding
             .filter(|range| DOCKER_RANGE.contains(&range.value))?;
         let sandboxes = cluster.pools.iter().filter_map(|pool| pool.gke()?.sandbox.switched_on());
         let message = format!("the control plane of {} is in Docker's bridge range", cluster.name);
-        let label = format!("{} lies in {DOCKER_RANGE}", range.value);
-        let why = "A node with a bridge on that range finds no route to the control plane and never \
-            joins. This has been reported for GKE Sandbox nodes.";
-        let at_risk = sandboxes.map(|span| Label::new(span, "sandbox nodes are the ones at risk"));
+        let label = format!("{} is inside {DOCKER_RANGE}", range.value);
+        let why = "A node that has a bridge on that IP range has no route to the control plane, \
+            and never joins. Users have reported this for GKE Sandbox nodes.";
+        let at_risk = sandboxes.map(|span| Label::new(span, "these GKE Sandbox nodes are at risk"));
         Some(Finding::at(Severity::Warning, message, (range, label), why).see(at_risk))
     })
 }
@@ -73,8 +77,9 @@ pub(crate) fn needs_vpc_native(inventory: &Inventory) -> Vec<Finding> {
             // GKE reports a limit for every pool that exists.
             let is_written = [pool.input_kind, cluster.input_kind] == [InputKind::Written; 2];
             let limit = pool.max_pods.given().filter(|_| is_written);
-            let limit =
-                limit.map(|limit| Label::new(limit.span, "a limit on pods needs VPC_NATIVE"));
+            let limit = limit.map(|limit| {
+                Label::new(limit.span, "setting the maximum pods per node needs VPC_NATIVE")
+            });
             private.into_iter().chain(limit)
         }));
         let message = format!("{} is routes-based, but needs to be VPC-native", cluster.name);
@@ -85,10 +90,14 @@ pub(crate) fn needs_vpc_native(inventory: &Inventory) -> Vec<Finding> {
 
 pub(crate) fn secondary_range_missing(inventory: &Inventory) -> Vec<Finding> {
     let finding = |MissingRange { name, subnet, present }: &MissingRange| {
-        let message = format!("the subnet has no secondary range named {}", name.value);
+        let message = format!("the subnet has no secondary IP range named {}", name.value);
         Finding::at(Severity::Error, message, (name, "no such range"), REFUSED)
             .see([Label::new(*subnet, "the subnet")])
-            .see(present.iter().map(|own| Label::new(own.span, format!("it has {}", own.value))))
+            .see(
+                present
+                    .iter()
+                    .map(|own| Label::new(own.span, format!("the subnet has {}", own.value))),
+            )
     };
     each_cluster(inventory, |_, gke| gke.network.missing_ranges.iter().map(finding))
 }

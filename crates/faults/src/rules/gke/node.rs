@@ -107,10 +107,10 @@ pub(crate) fn sysctl_unsupported(inventory: &Inventory) -> Vec<Finding> {
         let written = gke.sysctls.value().filter(|_| pool.input_kind != InputKind::Live);
         let sysctls = written.into_iter().flatten();
         sysctls.filter(|(name, _)| !SYSCTLS.contains(&name.as_str())).map(|(name, sysctl)| {
-            let message = format!("GKE does not let a pool set the sysctl {name}");
+            let message = format!("GKE does not allow a pool to set the sysctl {name}");
             let label = nearest(name, SYSCTLS.iter().copied())
                 .map_or("not on GKE's list".to_owned(), |near| format!("did you mean {near}?"));
-            let why = "GKE refuses the pool, unless it has added this one lately.";
+            let why = "GKE rejects the pool, unless it has added support for this sysctl recently.";
             Finding::at(Severity::Warning, message, (sysctl, label), why)
         })
     })

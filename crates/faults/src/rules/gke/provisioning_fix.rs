@@ -4,9 +4,9 @@ use poolkeeper_model::gke;
 use poolkeeper_model::pools::{Cluster, Pool, PoolKind};
 use poolkeeper_model::{BlockPath, Change, Fix, NewValue, Scope, Setting};
 
-const REMINDER: &str = "Auto-provisioned pools that exist keep their old account and scopes, so \
-    delete them. If you only meant an existing pool to scale, remove `cluster_autoscaling` and give \
-    that pool an `autoscaling` block instead.";
+const REMINDER: &str = "Existing auto-provisioned pools keep their old service account and access \
+    scopes, so delete them. If you only wanted an existing pool to scale, remove \
+    `cluster_autoscaling` and give that pool an `autoscaling` block instead.";
 
 /// The fix is safe where it only passes on what every declared pool has already.
 pub(super) fn of(cluster: &Cluster) -> Option<Fix> {
@@ -67,20 +67,24 @@ pub(super) fn of(cluster: &Cluster) -> Option<Fix> {
     }
     let what = match (needs_account, settings.len()) {
         (_, 0) => return None,
-        (true, 1) => "account",
-        (true, _) => "account and scopes",
-        (false, _) => "scopes",
+        (true, 1) => "service account",
+        (true, _) => "service account and access scopes",
+        (false, _) => "access scopes",
     };
     let (title, risk) = match (is_safe, needs_account) {
-        (true, _) => {
-            (format!("Give auto-provisioning the {what} that every hand-made pool has."), None)
-        }
+        (true, _) => (
+            format!("Give auto-provisioning the {what} that every manually created pool has."),
+            None,
+        ),
         (false, true) => (
-            format!("Give auto-provisioning the {what} of {holder_name}, or scopes that suit it."),
-            Some("it picks an account for you, and grants new access"),
+            format!(
+                "Give auto-provisioning the {what} of {holder_name}, or access scopes that suit \
+                that service account."
+            ),
+            Some("it chooses a service account for you, and grants new access"),
         ),
         (false, false) => (
-            "Give auto-provisioning scopes that allow pulls.".to_owned(),
+            "Give auto-provisioning access scopes that allow image pulls.".to_owned(),
             Some("it grants new access"),
         ),
     };

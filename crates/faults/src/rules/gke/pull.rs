@@ -10,16 +10,18 @@ use crate::rules::wording::pool_names;
 
 pub(crate) fn no_internet_route(inventory: &Inventory) -> Vec<Finding> {
     each_placement(inventory, |workload, cluster, gke| {
-        let subnet = Label::new(gke.network.without_nat?, "no NAT here serves this subnet");
+        let subnet =
+            Label::new(gke.network.without_nat?, "no Cloud NAT in the input serves this subnet");
         workload.images.iter().find_map(|image| {
             let is_cut_off = |pool: &gke::Pool| gke.pull(workload, image, pool) == Pull::NoRoute;
             let pools = pools_fitting(workload, cluster, is_cut_off);
             let private = private_nodes(pools.first()?)?;
-            let private = Label::new(private, "these nodes have no public address");
+            let private = Label::new(private, "these nodes have no public IP address");
             let (host, names) = (image.host(), pool_names(&pools));
             let message = format!("{} cannot reach {host} from {names}", workload.name);
             let place = Label::new(image.span, "outside Google's registries");
-            let why = "The pull times out, unless a NAT or a mirror is kept elsewhere.";
+            let why =
+                "The pull times out, unless a Cloud NAT or a registry mirror is defined elsewhere.";
             Some(
                 Finding::new(Severity::Warning, message, place, why).see([private, subnet.clone()]),
             )
@@ -36,11 +38,13 @@ pub(crate) fn role_missing(inventory: &Inventory) -> Vec<Finding> {
             let accounts = pools.iter().filter_map(|pool| pool.gke()?.account.span());
             let message =
                 format!("{} cannot pull its image on {}", workload.name, pool_names(&pools));
-            let place = Label::new(image.span, "the nodes may not read this");
+            let place = Label::new(image.span, "the nodes are not allowed to pull this image");
             let why = "The registry answers 403, unless the role is granted elsewhere.";
             let finding = Finding::new(Severity::Warning, message, place, why)
-                .see([Label::new(repository.span, "its repository")])
-                .see(accounts.map(|span| Label::new(span, "this account has no role on it")));
+                .see([Label::new(repository.span, "the image's repository")])
+                .see(accounts.map(|span| {
+                    Label::new(span, "this service account has no role on the repository")
+                }));
             Some(finding)
         })
     })
@@ -62,8 +66,10 @@ pub(crate) fn scope_missing(inventory: &Inventory) -> Vec<Finding> {
         for workload in workloads.filter(|workload| pool.fit(workload) == Fit::Yes) {
             for image in &workload.images {
                 if cluster.gke()?.pull(workload, image, gke) == Pull::NoScope {
-                    let text =
-                        format!("{} can land there, and needs this private image", workload.name);
+                    let text = format!(
+                        "{} can be scheduled on these nodes, and needs this private image",
+                        workload.name
+                    );
                     finding.severity = Severity::Error;
                     finding.related.push(Label::new(image.span, text));
                 }
@@ -78,10 +84,10 @@ fn scope_warning(pool: &Pool, gke: &gke::Pool) -> Option<Finding> {
         return None;
     }
     let why = "Without a storage scope, these nodes get 401 for private images in Artifact \
-        Registry and gcr.io, whatever roles their account has.";
+        Registry and gcr.io, whatever roles their service account has.";
     let Some(scopes) = gke.scopes.given() else {
         let message = format!("no access scopes are set for {}", pool.name);
-        let place = Label::new(pool.span, "these pools inherit no scopes from any other");
+        let place = Label::new(pool.span, "these pools do not inherit scopes from other pools");
         let (argument, parent) = match gke.has_module_access {
             true => ("all", "the module's node_pools_oauth_scopes"),
             false => ("oauth_scopes", "auto_provisioning_defaults"),
@@ -94,9 +100,7 @@ fn scope_warning(pool: &Pool, gke: &gke::Pool) -> Option<Finding> {
     };
     let scope = provisioning_fix::scopes_for(gke).into_iter().find(Scope::allows_pulls)?;
     let (risk, reminder) = match (pool.kind.is_automatic(), gke.is_in_cluster_resource) {
-        (true, _) => {
-            ("it grants new access", Some("Delete the auto-provisioned pools that exist."))
-        }
+        (true, _) => ("it grants new access", Some("Delete the existing auto-provisioned pools.")),
         (false, true) => ("it grants new access, and replaces the cluster", None),
         (false, false) => ("it grants new access, and replaces each pool that uses the list", None),
     };
@@ -108,6 +112,6 @@ fn scope_warning(pool: &Pool, gke: &gke::Pool) -> Option<Finding> {
         changes: vec![append],
     };
     let message = format!("the access scopes of {} do not allow image pulls", pool.name);
-    let place = (scopes, "none of these allows reading storage");
+    let place = (scopes, "none of these scopes allows reading from storage");
     Some(Finding { fix: Some(fix), ..Finding::at(Severity::Warning, message, place, why) })
 }

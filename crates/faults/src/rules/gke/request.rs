@@ -18,7 +18,8 @@ pub(crate) fn taint_effects(inventory: &Inventory) -> Vec<Finding> {
         });
         Vec::from_iter(refused.map(|effect| {
             let message = format!("a taint on GKE cannot have the effect {}", effect.value);
-            let why = "The provider refuses it. It spells effects differently from Kubernetes.";
+            let why = "The provider rejects this value. It spells taint effects differently from \
+                Kubernetes.";
             Finding::at(Severity::Error, message, (effect, "not one of GKE's effects"), why)
                 .cure(format!("Write one of {}.", EFFECTS.join(", ")))
         }))
@@ -32,8 +33,8 @@ pub(crate) fn spot_and_preemptible(inventory: &Inventory) -> Vec<Finding> {
         Vec::from_iter(spot.zip(preemptible).map(|(spot, preemptible)| {
             let message = format!("{name} asks for both Spot and preemptible machines");
             Finding::at(Severity::Error, message, (preemptible, "preemptible"), REFUSED)
-                .see(spot.labels("and Spot"))
-                .cure("Remove preemptible. Spot machines are its successor.")
+                .see(spot.labels("Spot is set here"))
+                .cure("Remove preemptible. Spot machines replace preemptible machines.")
         }))
     })
 }

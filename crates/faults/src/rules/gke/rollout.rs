@@ -15,22 +15,32 @@ pub(crate) fn settings_invalid(inventory: &Inventory) -> Vec<Finding> {
             // A pool that exists keeps the values of its earlier strategy.
             let count =
                 written.find(|count| count.value != 0 && pool.input_kind == InputKind::Written)?;
-            let message = format!("{} has surge settings, but upgrades by blue-green", pool.name);
-            let why = "The provider refuses this at apply, after a plan that passes.";
-            let finding = Finding::at(Severity::Error, message, (count, "only for SURGE"), why);
+            let message = format!(
+                "{} has surge settings, but uses the blue-green upgrade strategy",
+                pool.name
+            );
+            let why = "The provider rejects this during apply, even though the plan succeeds.";
+            let finding = Finding::at(
+                Severity::Error,
+                message,
+                (count, "only valid with the SURGE strategy"),
+                why,
+            );
             return Some(finding.see([Label::new(is_blue_green.span()?, "the strategy")]));
         }
         let first =
             written.next().filter(|_| [surge.value(), unavailable.value()] == [Some(&0); 2])?;
-        let message =
-            format!("an upgrade of {} may neither add a node nor take one away", pool.name);
-        let why = "GKE refuses the settings, or cannot upgrade the pool.";
+        let message = format!(
+            "the upgrade settings of {} allow neither an extra node nor an unavailable node",
+            pool.name
+        );
+        let why = "GKE either rejects the settings or cannot upgrade the pool.";
         let finding = Finding::at(
             Severity::Warning,
             message,
-            (first, "surge and unavailable are both 0"),
+            (first, "the maximum surge and the maximum unavailable are both 0"),
             why,
         );
-        Some(finding.see(written.map(|count| Label::new(count.span, "and this"))))
+        Some(finding.see(written.map(|count| Label::new(count.span, "also 0"))))
     })
 }

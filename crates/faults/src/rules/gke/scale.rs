@@ -13,14 +13,14 @@ pub(crate) fn bounds_invalid(inventory: &Inventory) -> Vec<Finding> {
     each_pool(inventory, |pool, gke| {
         let bounds = gke.size.autoscaling.value()?;
         let (zonal, total) = bounds.mixed_bounds(pool.span)?;
-        let message = format!("{} has bounds both for each zone and in total", pool.name);
-        let finding = Finding::at(Severity::Error, message, (&zonal, "for each zone"), REFUSED);
-        let finding = finding.see(total.labels("in total"));
+        let message = format!("{} sets both per-zone and total autoscaling limits", pool.name);
+        let finding = Finding::at(Severity::Error, message, (&zonal, "a per-zone limit"), REFUSED);
+        let finding = finding.see(total.labels("a total limit"));
         Some(match bounds.min.given().or(bounds.max.given()) {
             Some(_) => finding,
             None => finding.cure(
-                "Set both the total minimum and the total maximum. For one that is left out, the \
-                module sets a bound for each zone.",
+                "Set both the total minimum and the total maximum. If you leave one out, the \
+                module sets a per-zone limit in its place.",
             ),
         })
     })
@@ -52,7 +52,8 @@ fn limit_missing(cluster: &Cluster, limits: &[ResourceLimit], switch: Span) -> O
 fn limit_too_low(cluster: &Cluster, limit: &ResourceLimit, measure: Measure) -> Option<Finding> {
     let (resource, maximum) = (&limit.resource, limit.maximum.given()?);
     if let Some(minimum) = limit.minimum.given().filter(|minimum| minimum.value > maximum.value) {
-        let message = format!("the {resource} limit of {} is below its minimum", cluster.name);
+        let message =
+            format!("the maximum {resource} limit of {} is below its minimum", cluster.name);
         let finding = Finding::at(Severity::Error, message, (maximum, "too low"), REFUSED);
         return Some(finding.see(minimum.labels("the minimum")));
     }
@@ -60,15 +61,12 @@ fn limit_too_low(cluster: &Cluster, limit: &ResourceLimit, measure: Measure) -> 
         Some(measure(pool.gke()?.machine.value()?)? * pool.nodes_at(Scale::Min) as f64)
     };
     let used: f64 = cluster.declared_pools().filter_map(share).sum();
-    let message = format!("hand-made pools use up the {resource} limit of {}", cluster.name);
-    let label = format!("they take {used} of these {}", maximum.value);
-    let why =
-        "The limit counts every node, so no pool is ever auto-provisioned and none scales up.";
+    let message = format!("manually created pools use up the {resource} limit of {}", cluster.name);
+    let label = format!("those pools use {used}, and the limit is {}", maximum.value);
+    let why = "The limit counts every node in the cluster, so GKE never auto-provisions a pool, \
+        and no pool scales up.";
     let sizes = cluster.declared_pools().filter_map(|pool| {
-        Some(Label::new(
-            pool.size.min.setting.span()?,
-            format!("these nodes take {}", share(pool)?),
-        ))
+        Some(Label::new(pool.size.min.setting.span()?, format!("these nodes use {}", share(pool)?)))
     });
     (used > 0.0 && used >= maximum.value as f64)
         .then(|| Finding::at(Severity::Warning, message, (maximum, label), why).see(sizes))

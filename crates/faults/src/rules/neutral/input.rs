@@ -7,7 +7,7 @@ use poolkeeper_source::SyntaxError;
 
 pub(crate) fn not_checked(inventory: &Inventory) -> Vec<Finding> {
     let finding = |Unchecked { span, message, cure, .. }: &Unchecked| {
-        let why = "A mistake here would go unnoticed.";
+        let why = "poolkeeper cannot tell whether this part has a mistake.";
         Finding::new(Severity::Warning, message, Label::new(*span, "not checked"), why).cure(cure)
     };
     inventory.unchecked.iter().map(finding).collect()
@@ -15,7 +15,7 @@ pub(crate) fn not_checked(inventory: &Inventory) -> Vec<Finding> {
 
 pub(crate) fn syntax_invalid(inventory: &Inventory) -> Vec<Finding> {
     let finding = |error: &SyntaxError| {
-        let why = "Terraform refuses the whole module, and nothing in this file was checked.";
+        let why = "Terraform rejects the whole module, and nothing in this file was checked.";
         let place = Label::new(error.span, &error.message);
         Finding::new(Severity::Error, "the file cannot be parsed", place, why)
     };
@@ -26,13 +26,13 @@ pub(crate) fn block_misplaced(inventory: &Inventory) -> Vec<Finding> {
     let finding = |block: &MisplacedBlock| {
         let MisplacedBlock { name, parent, destination, .. } = block;
         let message = format!("`{name}` does not belong in `{parent}`");
-        let why = "The provider refuses the whole configuration, so no node is made or changed.";
+        let why = "The provider rejects the whole configuration, so no node is created or changed.";
         let place = Label::new(block.span, "not allowed here");
         let fix = block.route.clone().map(|to| Fix {
-            title: format!("Move `{name}` out of `{parent}`, to the block that takes it."),
+            title: format!("Move `{name}` out of `{parent}`, into the block where it belongs."),
             risk: block
                 .replaces
-                .map(|noun| format!("it replaces the {noun}, if that exists already")),
+                .map(|noun| format!("it replaces the {noun} if the {noun} already exists")),
             reminder: None,
             changes: vec![Change::Move { block: block.span, to }],
         });

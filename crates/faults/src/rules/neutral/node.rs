@@ -15,13 +15,14 @@ pub(crate) fn label_forbidden(inventory: &Inventory) -> Vec<Finding> {
                 (Severity::Error, pool.profile.refusal.to_owned())
             } else if is_reserved_label(key) {
                 let why = format!(
-                    "A kubelet may not set it, so {platform} refuses the pool or its nodes never join."
+                    "A kubelet is not allowed to set this label, so either {platform} rejects the \
+                    pool or the nodes never join."
                 );
                 (Severity::Warning, why)
             } else {
                 return None;
             };
-            let message = format!("a pool may not give its nodes the label {key}");
+            let message = format!("a pool is not allowed to set the node label {key}");
             Some(Finding::at(severity, message, (label, "reserved"), &why))
         })
     })
@@ -39,10 +40,11 @@ pub(crate) fn label_invalid(inventory: &Inventory) -> Vec<Finding> {
             } else {
                 return None;
             };
-            let why = "Kubernetes takes no such label, so the pool is refused or its nodes never join.";
+            let why = "Kubernetes does not accept this label, so either the pool is rejected or \
+                its nodes never join.";
             Some(Finding::at(Severity::Error, message, (label, "not a valid label"), why).cure(
-                "Use at most 63 letters, digits, '-', '_' and '.', with a letter or a digit at each \
-                end. A key may have a DNS name and a slash before that.",
+                "Use at most 63 letters, digits, '-', '_' and '.', with a letter or a digit at \
+                each end. A key can also have a prefix: a DNS name and a slash.",
             ))
         })
     })
@@ -55,7 +57,7 @@ pub(crate) fn too_few_pods(inventory: &Inventory) -> Vec<Finding> {
         let (pods, allowed) = (limit.value, &pool.profile.allowed_max_pods);
         if !allowed.contains(&pods) {
             let platform = pool.profile.platform.name();
-            let message = format!("{platform} does not allow a limit of {pods} pods for each node");
+            let message = format!("{platform} does not allow a maximum of {pods} pods per node");
             let label = format!("must be from {} to {}", allowed.start(), allowed.end());
             return Some(Finding::at(
                 Severity::Error,
@@ -64,10 +66,9 @@ pub(crate) fn too_few_pods(inventory: &Inventory) -> Vec<Finding> {
                 pool.profile.refusal,
             ));
         }
-        let message =
-            format!("a limit of {pods} pods for each node leaves little room for workloads");
-        let why = "System pods take most of those places, so workloads stay pending or each needs \
-            a node of its own.";
+        let message = format!("a maximum of {pods} pods per node leaves little room for workloads");
+        let why = "System pods use most of that maximum, so workloads stay Pending or each needs \
+            its own node.";
         (pods < ENOUGH && pool.kind != PoolKind::Temporary)
             .then(|| Finding::at(Severity::Warning, message, (limit, "system pods count too"), why))
     })

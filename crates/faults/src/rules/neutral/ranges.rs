@@ -12,17 +12,17 @@ pub(crate) fn ranges_overlap(inventory: &Inventory) -> Vec<Finding> {
     each_cluster(inventory, |cluster| {
         cluster.ranges.iter().enumerate().filter_map(|(at, range)| {
             let earlier = cluster.ranges[..at].iter();
-            let own =
-                earlier.map(|other| (format!("its {} range", other.purpose.name()), &other.cidr));
+            let own = earlier
+                .map(|other| (format!("its {} IP range", other.purpose.name()), &other.cidr));
             let network = cluster.profile.network_noun;
             let neighbours = range
                 .neighbours
                 .iter()
-                .map(|cidr| (format!("another range of its {network}"), cidr));
+                .map(|cidr| (format!("another IP range of its {network}"), cidr));
             let (other_name, other) =
                 own.chain(neighbours).find(|(_, cidr)| overlap(cidr.value, range.cidr.value))?;
             let name = range.purpose.name();
-            let message = format!("the {name} range of {} overlaps {other_name}", cluster.name);
+            let message = format!("the {name} IP range of {} overlaps {other_name}", cluster.name);
             let place = (&range.cidr, format!("{} overlaps {}", range.cidr.value, other.value));
             let finding = Finding::at(Severity::Error, message, place, cluster.profile.refusal);
             Some(finding.see(other.labels(other_name)))
@@ -31,11 +31,11 @@ pub(crate) fn ranges_overlap(inventory: &Inventory) -> Vec<Finding> {
 }
 
 pub(crate) fn node_range_exhausted(inventory: &Inventory) -> Vec<Finding> {
-    exhausted(inventory, Purpose::Nodes, "address")
+    exhausted(inventory, Purpose::Nodes, "IP address")
 }
 
 pub(crate) fn pod_range_exhausted(inventory: &Inventory) -> Vec<Finding> {
-    exhausted(inventory, Purpose::Pods, "block of pod addresses")
+    exhausted(inventory, Purpose::Pods, "block of pod IP addresses")
 }
 
 /// Finds where the nodes that a cluster starts with, or must keep, do not fit.
@@ -45,9 +45,9 @@ fn exhausted(inventory: &Inventory, purpose: Purpose, lacking: &str) -> Vec<Find
         let scale = [Scale::Min, Scale::Creation].into_iter().find(is_short)?;
         let (range, nodes) = (purpose.name(), budget.nodes_at(scale));
         let message =
-            format!("the {range} range of {} is too small for {nodes} nodes", cluster.name);
+            format!("the {range} IP range of {} is too small for {nodes} nodes", cluster.name);
         let error = cluster.profile.exhaustion_error;
-        let why = format!("The nodes that get no {lacking} are never made: {error}.");
+        let why = format!("A node that gets no {lacking} is not created. The error is {error}.");
         // The sizes that a platform reports may be out of date.
         let severity = Severity::error_if(cluster.input_kind != InputKind::Live);
         shortage(severity, message, budget, scale, why)
@@ -62,7 +62,8 @@ pub(crate) fn max_exceeds_range(inventory: &Inventory) -> Vec<Finding> {
         }
         let (nodes, range) = (budget.nodes_at(Scale::Max), budget.space.purpose.name());
         let message = format!(
-            "the pools of {} may grow to {nodes} nodes, which is more than their {range} range holds",
+            "the pools of {} can grow to {nodes} nodes, which is more than their {range} IP range \
+            has room for",
             cluster.name
         );
         let error = cluster.profile.exhaustion_error;
@@ -76,13 +77,14 @@ pub(crate) fn max_exceeds_range(inventory: &Inventory) -> Vec<Finding> {
         {
             None if cluster.profile.checks_summed_maxima => (
                 Severity::Warning,
-                "if several pools grow at once, and the change itself may be refused",
+                "if several pools grow at once. The change itself may also be rejected",
             ),
-            None => (Severity::Note, "only if several pools are near their maxima at once"),
+            None => (
+                Severity::Note,
+                "only if several pools are near their maximum size at the same time",
+            ),
             Some(true) => (Severity::Warning, "just when the load is highest"),
-            Some(false) => {
-                (Severity::Note, "before a pool is at the maximum that it has by default")
-            }
+            Some(false) => (Severity::Note, "before a pool reaches its default maximum size"),
         };
         let why = format!("Scaling up fails with {error} {when}.");
         shortage(severity, message, budget, Scale::Max, why)
@@ -99,15 +101,22 @@ pub(crate) fn no_surge_room(inventory: &Inventory) -> Vec<Finding> {
         let stuck = Vec::from_iter(budget.pools.iter().copied().filter(is_stuck));
         let first = stuck.first().filter(|_| budget.spare(Scale::Min) >= 0)?;
         let range = budget.space.purpose.name();
-        let message = format!("the {range} range has no room to upgrade {}", pool_names(&stuck));
+        let message = format!(
+            "the {range} IP range has no room for the surge nodes needed to upgrade {}",
+            pool_names(&stuck)
+        );
         let why = format!(
-            "An upgrade first adds {} to the pool's nodes, and there is room for {}, so it fails.",
+            "An upgrade first raises the pool's node count by {}, but there is room for {} more, \
+            so the upgrade fails.",
             first.size.surge.nodes,
             budget.room_for(first)?
         );
         let settings = first.size.surge.settings.iter();
         let finding = shortage(Severity::Warning, message, budget, Scale::Min, why)?;
-        Some(finding.see(settings.map(|&span| Label::new(span, "this asks for extra nodes"))))
+        Some(
+            finding
+                .see(settings.map(|&span| Label::new(span, "this sets the number of surge nodes"))),
+        )
     })
 }
 
@@ -141,8 +150,8 @@ fn shortage(
     let blocks = &budget.space.blocks;
     let nodes = if capacity == 1 { "node" } else { "nodes" };
     let holds = |block: &Block| match blocks.len() {
-        1 => format!("{block} holds {capacity} {nodes}{each}"),
-        _ => format!("{block} and the other ranges hold {capacity} {nodes}{each}"),
+        1 => format!("{block} has room for {capacity} {nodes}{each}"),
+        _ => format!("{block} and the other IP ranges have room for {capacity} {nodes}{each}"),
     };
     let defaults = blocks.iter().filter(|block| block.given().is_none()).filter_map(Setting::value);
     why.extend(defaults.map(|block| format!(" By default, {}.", holds(block))));

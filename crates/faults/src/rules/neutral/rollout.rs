@@ -16,11 +16,13 @@ pub(crate) fn version_skew(inventory: &Inventory) -> Vec<Finding> {
         let (relation, why) = match skew.or(by_patch)? {
             Skew::Newer => (
                 "newer than".to_owned(),
-                "refuses such nodes, unless the control plane has been upgraded since.",
+                "rejects nodes that are newer than the control plane, unless the control plane has \
+                already been upgraded.",
             ),
-            Skew::TooOld => {
-                (further_behind_than(limit), "may refuse the pool, or the control plane's upgrade.")
-            }
+            Skew::TooOld => (
+                further_behind_than(limit),
+                "may reject the pool, or the upgrade of the control plane.",
+            ),
         };
         let message = format!("{} is {relation} its control plane", pool.name);
         let (label, why) = (format!("the nodes run {}", nodes.value), format!("{platform} {why}"));
@@ -51,12 +53,13 @@ pub(crate) fn removed_in_version(inventory: &Inventory) -> Vec<Finding> {
         };
         pool.deprecations.iter().filter_map(move |Deprecation { feature, removed_in, fix }| {
             let message = format!(
-                "{} uses {}, which {platform} does not have from 1.{removed_in} on",
+                "{} uses {}, which {platform} does not support on 1.{removed_in} and later",
                 pool.name, feature.value
             );
             let Some(version) = version else {
                 let why = format!(
-                    "The pool's version is not known. From that one on, {platform} refuses it."
+                    "The pool's Kubernetes version is not in the input. {platform} rejects this \
+                    setting on 1.{removed_in} and later."
                 );
                 let finding = Finding::at(Severity::Warning, message, (feature, "removed"), &why);
                 return Some(Finding { fix: fix.clone(), ..finding });
@@ -73,15 +76,17 @@ pub(crate) fn removed_in_version(inventory: &Inventory) -> Vec<Finding> {
 pub(crate) fn pool_replaced(inventory: &Inventory) -> Vec<Finding> {
     let finding = |old: &Replacement| {
         let cause = match (&old.successor, &old.reasons[..]) {
-            (Some(successor), _) => format!(" It comes back as {successor}."),
+            (Some(successor), _) => format!(" It is recreated as {successor}."),
             (None, []) => String::new(),
-            (None, reasons) => format!(" The change of {} forces it.", reasons.join(", ")),
+            (None, reasons) => {
+                format!(" The change to {} forces the replacement.", reasons.join(", "))
+            }
         };
         let loss = match old.is_cluster {
-            true => "All that is in the cluster is lost.",
-            false => "Its pods have no nodes until the new pool is up.",
+            true => "Everything in the cluster is lost.",
+            false => "The pool's pods have no nodes until the new pool is ready.",
         };
-        let message = format!("the plan destroys {} before its successor is ready", old.name);
+        let message = format!("the plan destroys {} before its replacement is ready", old.name);
         let place = Label::new(old.span, "replaced");
         Finding::new(Severity::Warning, message, place, &format!("{loss}{cause}")).on(old.platform)
     };

@@ -13,19 +13,20 @@ const FIRST_IGNORING_IDLE_TIMEOUT: Version = Version { minor: 34 };
 pub(super) static CONTROLS: &[Control] = &[
     Control {
         id: "anonymous-auth",
-        title: "The kubelet turns away callers without credentials",
+        title: "The kubelet rejects anonymous requests",
         numbers: Numbers::of("4.2.1", "4.2.1", "4.2.2"),
         judge: |subject| subject.must_be("authentication.anonymous.enabled", false),
         fix: |_| Ok(json!({"authentication": {"anonymous": {"enabled": false}}})),
         risk: |subject| {
-            let risk = "with no client CA the API server is anonymous too, so logs and exec would fail while the node stays Ready";
+            let risk = "without a client CA, the API server also counts as anonymous, so logs and \
+                exec would fail while the node stays Ready";
             subject.config.nonempty_text(CLIENT_CA).is_none().then_some(risk)
         },
         ..Control::DEFAULT
     },
     Control {
         id: "authorization",
-        title: "The kubelet asks the API server what a caller may do",
+        title: "The kubelet asks the API server to authorise each request",
         numbers: Numbers::of("4.2.2", "4.2.2", "4.2.3"),
         judge: |subject| {
             Some(Verdict::on(
@@ -40,7 +41,10 @@ pub(super) static CONTROLS: &[Control] = &[
             )
         },
         risk: |_| {
-            Some("the API server and every scraper first need RBAC rights to the kubelet's API")
+            Some(
+                "the API server and every metrics scraper first need RBAC permissions for the \
+                kubelet's API",
+            )
         },
         ..Control::DEFAULT
     },
@@ -59,14 +63,15 @@ pub(super) static CONTROLS: &[Control] = &[
         },
         fix: |_| {
             Err(
-                "a missing file stops the kubelet and a wrong one breaks exec, so give its path in a tailoring",
+                "a missing CA file stops the kubelet and a wrong one breaks exec, so you must give \
+                the file's path in a tailoring file",
             )
         },
         ..Control::DEFAULT
     },
     Control {
         id: "read-only-port",
-        title: "The port that needs no credentials is closed",
+        title: "The unauthenticated read-only port is closed",
         numbers: Numbers::of("4.2.4", "4.2.4", "4.2.5"),
         judge: |subject| {
             Some(Verdict::on("readOnlyPort", subject.config.int("readOnlyPort")?, |&port| {
@@ -75,7 +80,10 @@ pub(super) static CONTROLS: &[Control] = &[
         },
         fix: |_| Ok(json!({"readOnlyPort": 0})),
         risk: |_| {
-            Some("monitors that read this port would stop, and nothing on the node would show it")
+            Some(
+                "monitoring tools that read this port would stop working, with no sign of that on \
+                the node",
+            )
         },
         ..Control::DEFAULT
     },
@@ -90,7 +98,7 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "iptables-chains",
-        title: "The kubelet keeps its own iptables chains",
+        title: "The kubelet manages its own iptables chains",
         numbers: Numbers::of("4.2.7", "4.2.6", "4.2.7"),
         judge: |subject| subject.must_be("makeIPTablesUtilChains", true),
         fix: |_| Ok(json!({"makeIPTablesUtilChains": true})),
@@ -98,10 +106,10 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "hostname-override",
-        title: "The node goes by its host's name",
+        title: "The node's name is its hostname",
         numbers: Numbers::of("4.2.8", "4.2.7", ""),
         judge: hostname,
-        fix: |_| Err("it is a flag, and removing it changes who the node is"),
+        fix: |_| Err("it is a command-line flag, and removing it changes the node's identity"),
         ..Control::DEFAULT
     },
 ];
@@ -112,7 +120,8 @@ fn stream_timeout(subject: &Subject) -> Option<Verdict> {
     // With no version, a zero is still wrong for some kubelets, and no value is right for all.
     if subject.target.version.map_or(passes, |version| version >= FIRST_IGNORING_IDLE_TIMEOUT) {
         let detail = format!(
-            "`{IDLE_TIMEOUT}` has no effect from kubelet {FIRST_IGNORING_IDLE_TIMEOUT}; look at the container runtime's own timeout"
+            "`{IDLE_TIMEOUT}` has no effect on kubelet {FIRST_IGNORING_IDLE_TIMEOUT} and later; \
+            check the container runtime's own timeout"
         );
         return Some(Verdict::of(Status::Manual, detail));
     }
@@ -123,15 +132,15 @@ fn hostname(subject: &Subject) -> Option<Verdict> {
     let config = &subject.config;
     Some(match config.flag("hostname-override").filter(|flag| flag.value.as_str() != Some("")) {
         _ if config.distribution == Distribution::OpenShift => {
-            Verdict::of(Status::NotApplicable, "OpenShift names its nodes itself")
+            Verdict::of(Status::NotApplicable, "OpenShift sets the node names itself")
         }
-        Some(flag) => Verdict::at(flag.value.span, false, "--hostname-override is given"),
+        Some(flag) => Verdict::at(flag.value.span, false, "--hostname-override is set"),
         None if config.are_flags_complete => {
-            Verdict::at(None, true, "--hostname-override is not given")
+            Verdict::at(None, true, "--hostname-override is not set")
         }
         None => Verdict::of(
             Status::Manual,
-            "the kubelet's command line should have no --hostname-override",
+            "the kubelet's command line should not include --hostname-override",
         ),
     })
 }

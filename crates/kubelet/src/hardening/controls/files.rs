@@ -13,14 +13,14 @@ const fn same(number: &'static str) -> Numbers {
 pub(super) static CONTROLS: &[Control] = &[
     Control {
         id: "unit-file-mode",
-        title: "Only root can change the kubelet's unit",
+        title: "Only root can change the kubelet's systemd unit",
         numbers: same("4.1.1"),
         judge: |subject| mode(subject, Some(Role::Unit)),
         ..Control::DEFAULT
     },
     Control {
         id: "unit-file-owner",
-        title: "Root owns the kubelet's unit",
+        title: "Root owns the kubelet's systemd unit",
         numbers: same("4.1.2"),
         judge: |subject| owner(subject, Some(Role::Unit)),
         ..Control::DEFAULT
@@ -55,14 +55,14 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "client-ca-mode",
-        title: "Only root can change whom the kubelet trusts",
+        title: "Only root can change the kubelet's client CA file",
         numbers: same("4.1.7"),
         judge: |subject| mode(subject, Some(Role::ClientCa)),
         ..Control::DEFAULT
     },
     Control {
         id: "client-ca-owner",
-        title: "Root owns the client CA's file",
+        title: "Root owns the kubelet's client CA file",
         numbers: same("4.1.8"),
         judge: |subject| owner(subject, Some(Role::ClientCa)),
         ..Control::DEFAULT
@@ -83,11 +83,12 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "unit-address-filter",
-        title: "systemd limits the addresses that the kubelet talks to",
+        title: "systemd limits the IP addresses that the kubelet can communicate with",
         numbers: Numbers::between(Edition::V1_11, Edition::V1_11, "4.2.15"),
         judge: |_| {
             manual(
-                "the kubelet's unit should have IPAddressDeny=any, with what it needs allowed"
+                "the kubelet's systemd unit should set IPAddressDeny=any, and allow only the \
+                addresses that the kubelet needs"
                     .into(),
             )
         },
@@ -95,7 +96,7 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "proxy-metrics-local",
-        title: "kube-proxy serves its metrics to the node alone",
+        title: "kube-proxy serves its metrics only on localhost",
         numbers: Numbers::between(Edition::V1_9, Edition::V1_12, "4.3.1"),
         judge: |_| manual("kube-proxy's `metricsBindAddress` should be on 127.0.0.1".into()),
         ..Control::DEFAULT
@@ -107,14 +108,14 @@ pub(super) static CONTROLS: &[Control] = &[
 
 fn mode(subject: &Subject, role: Option<Role>) -> Option<Verdict> {
     let widest = widest_mode(role, subject.edition);
-    judge(subject, role, &format!("should have mode {widest:o} or less"), |file| {
+    judge(subject, role, &format!("should have mode {widest:o} or stricter"), |file| {
         (file.mode & !widest == 0, format!("has mode {:o}", file.mode))
     })
 }
 
 fn owner(subject: &Subject, role: Option<Role>) -> Option<Verdict> {
-    judge(subject, role, "should belong to root:root", |file| {
-        (file.owner == (0, 0), format!("belongs to {}:{}", file.owner.0, file.owner.1))
+    judge(subject, role, "should be owned by root:root", |file| {
+        (file.owner == (0, 0), format!("is owned by {}:{}", file.owner.0, file.owner.1))
     })
 }
 
@@ -129,7 +130,7 @@ fn judge(
     Some(match files.map(|file| (test(file), &file.path)).min() {
         Some(((true, found), path)) => Verdict::of(Status::Pass, format!("{path} {found}")),
         Some(((false, found), path)) => {
-            Verdict::of(Status::Fail, format!("{path} {found}, and {wanted}"))
+            Verdict::of(Status::Fail, format!("{path} {found}, but {wanted}"))
         }
         None => {
             let file = role.map_or(PROXY_KUBECONFIG, |role| ROLES[role as usize].3);

@@ -25,7 +25,7 @@ const POD_PIDS: u32 = 16384;
 pub(super) static CONTROLS: &[Control] = &[
     Control {
         id: "event-rate",
-        title: "Events are limited to a rate that suits the site",
+        title: "The kubelet's event rate is limited to a value that suits your cluster",
         numbers: Numbers::of("4.2.9", "4.2.8", "4.2.8"),
         tailorable_fields: &["eventRecordQPS"],
         judge: |subject| {
@@ -42,7 +42,7 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "pod-pid-limit",
-        title: "No pod can use up the node's processes",
+        title: "No pod can use up the node's process IDs",
         numbers: Numbers::of("", "4.2.13", ""),
         tailorable_fields: &["podPidsLimit"],
         judge: |subject| {
@@ -55,7 +55,7 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "seccomp-default",
-        title: "Pods get the runtime's seccomp profile unless they ask otherwise",
+        title: "Pods get the container runtime's seccomp profile by default",
         numbers: Numbers::between(Edition::V1_11, Edition::V1_12, "4.2.14"),
         judge: |subject| {
             Some(Verdict::on("seccompDefault", subject.config.seccomp_default()?, |&on| on))
@@ -63,14 +63,15 @@ pub(super) static CONTROLS: &[Control] = &[
         fix: |_| Ok(json!({"seccompDefault": true})),
         risk: |_| {
             Some(
-                "it reaches a pod only when that restarts, so what it breaks shows long after the change",
+                "the profile applies to a pod only when the pod restarts, so failures can appear \
+                long after the change",
             )
         },
         ..Control::DEFAULT
     },
     Control {
         id: "kernel-defaults",
-        title: "The kubelet leaves the kernel's settings alone",
+        title: "The kubelet does not change the kernel's settings",
         numbers: Numbers::of("4.2.6", "", ""),
         is_strict: true,
         judge: kernel_defaults,
@@ -89,7 +90,7 @@ pub(super) static CONTROLS: &[Control] = &[
     },
     Control {
         id: "soft-eviction",
-        title: "Pods get time to stop before a hard threshold is met",
+        title: "Pods get time to shut down before a hard eviction threshold is reached",
         is_strict: true,
         tailorable_fields: &[SOFT, GRACE],
         judge: |subject| thresholds(subject, SOFT),

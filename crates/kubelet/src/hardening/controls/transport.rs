@@ -41,7 +41,8 @@ pub(super) static CONTROLS: &[Control] = &[
         fix: |_| Ok(json!({"rotateCertificates": true})),
         risk: |_| {
             Some(
-                "something has to approve the renewals, and if nothing does, that shows only months later",
+                "something must approve the certificate renewals, and if nothing does, the failure \
+                appears only months later",
             )
         },
         ..Control::DEFAULT
@@ -78,7 +79,7 @@ fn serving_certificate(subject: &Subject) -> Option<Verdict> {
     if config.bool("serverTLSBootstrap")?.value {
         return Some(Verdict::of(
             Status::NotApplicable,
-            "the cluster issues it, as `serverTLSBootstrap` is on",
+            "the cluster issues the certificate, because `serverTLSBootstrap` is on",
         ));
     }
     let is_own =
@@ -90,7 +91,8 @@ fn serving_certificate(subject: &Subject) -> Option<Verdict> {
         Some(path) => Verdict::on("tlsCertFile", path, |_| true),
         None => Verdict::of(
             Status::Manual,
-            "unless one was put in its pki folder, the kubelet signs its own",
+            "the kubelet uses a self-signed certificate, unless a certificate was placed in its \
+            pki directory",
         ),
     })
 }
@@ -110,12 +112,20 @@ fn ciphers(subject: &Subject) -> Option<Verdict> {
         !name.contains("_WITH_") || STRONG_SUITES.iter().any(|suite| name.starts_with(suite))
     };
     Some(match config.texts(SUITES).find(|suite| !is_strong(suite.value)) {
-        Some(weak) => Verdict::at(weak.span, false, format!("`{SUITES}` holds {}", weak.value)),
+        Some(weak) => Verdict::at(
+            weak.span,
+            false,
+            format!("`{SUITES}` includes the weak suite {}", weak.value),
+        ),
         None if config.items(SUITES).is_empty() => Verdict::at(
             None,
             false,
             format!("`{SUITES}` is not set, so Go's CBC suites are offered too"),
         ),
-        None => Verdict::at(config.key_span(SUITES), true, format!("all of `{SUITES}` are strong")),
+        None => Verdict::at(
+            config.key_span(SUITES),
+            true,
+            format!("all the suites in `{SUITES}` are strong"),
+        ),
     })
 }

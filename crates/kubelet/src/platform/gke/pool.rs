@@ -17,9 +17,9 @@ const LOG_SIZE: &str = "containerLogMaxSize";
 const LOG_FILES: &str = "containerLogMaxFiles";
 
 const COUNTS: [(&str, &str, RangeInclusive<i128>); 5] = [
-    (LOG_FILES, "the number of a container's log files", 2..=10),
-    (GC_LOW, "the low threshold of image collection", 10..=85),
-    (GC_HIGH, "the high threshold of image collection", 10..=85),
+    (LOG_FILES, "the number of log files per container", 2..=10),
+    (GC_LOW, "the low threshold for image garbage collection", 10..=85),
+    (GC_HIGH, "the high threshold for image garbage collection", 10..=85),
     ("maxParallelImagePulls", "the number of parallel image pulls", 2..=5),
     ("evictionMaxPodGracePeriodSeconds", "an evicted pod's grace period in seconds", 0..=300),
 ];
@@ -27,7 +27,7 @@ const DURATIONS: [(&str, &str, RangeInclusive<i64>, &str); 3] = [
     ("cpuCfsQuotaPeriod", "the CPU quota period", MILLISECOND..=SECOND, "from 1ms to 1s"),
     (
         MINIMUM_AGE,
-        "the minimum age of a collected image",
+        "the minimum age for image garbage collection",
         0..=2 * MINUTE,
         "a duration of at most 2m",
     ),
@@ -62,8 +62,8 @@ pub fn pool_problems(settings: &Tree, node: NodeSize, spell: fn(&str) -> String)
 }
 
 fn out_of_range(tree: &Tree, name: &str, wanted: &str) -> Problem {
-    Problem::refusal(tree.span, format!("GKE wants {name} to be {wanted}"), "not allowed")
-        .cure("Choose such a value, or remove it to get the default.")
+    Problem::refusal(tree.span, format!("GKE requires {name} to be {wanted}"), "not allowed")
+        .cure("Choose an allowed value, or remove the setting to get the default.")
 }
 
 fn known<'a>(settings: &'a Tree, field: &str) -> Option<&'a Tree> {
@@ -99,9 +99,12 @@ fn single_values(settings: &Tree) -> Vec<Problem> {
         let allows = |tree: &Tree| nanoseconds(tree).is_some_and(|length| range.contains(&length));
         judge(settings.at(field), name, wanted, &allows);
     }
-    judge(settings.at(LOG_SIZE), "the size of a container's log", "from 10Mi to 500Mi", &|tree| {
-        bytes(tree).is_some_and(|size| (10.0 * MIB..=500.0 * MIB).contains(&size))
-    });
+    judge(
+        settings.at(LOG_SIZE),
+        "the maximum size of a container's log file",
+        "from 10Mi to 500Mi",
+        &|tree| bytes(tree).is_some_and(|size| (10.0 * MIB..=500.0 * MIB).contains(&size)),
+    );
     for (signal, tree) in settings.at("evictionMinimumReclaim").into_iter().flat_map(Tree::entries)
     {
         let name = format!("the minimum reclaim of {signal}");
@@ -135,12 +138,16 @@ fn collection_thresholds(settings: &Tree) -> Option<Problem> {
     let (low, low_span) = or_default(settings, GC_LOW, count, 80)?;
     let (high, high_span) = or_default(settings, GC_HIGH, count, 85)?;
     let message = format!(
-        "the low threshold of image collection ({low}) must be below the high one ({high})"
+        "the low threshold for image garbage collection ({low}) must be below the high threshold \
+        ({high})"
     );
     (low >= high).then(|| {
         Problem::refusal(low_span, message, "not allowed")
             .with_related(high_span, "the high threshold")
-            .cure("Set both, with the low one below the high one. The defaults are 80 and 85.")
+            .cure(
+                "Set both thresholds, with the low threshold below the high one. The defaults are \
+                80 and 85.",
+            )
     })
 }
 
@@ -159,13 +166,13 @@ fn log_space(settings: &Tree, node: NodeSize) -> Option<Problem> {
     let (files, files_span) = or_default(settings, LOG_FILES, count, 5)?;
     let (total, disk) = (size * files as f64, node.disk_gb?);
     let message = format!(
-        "a container's logs may take {:.0}Mi, which is more than 1% of the {disk} GB disk",
+        "a container's logs can use {:.0}Mi, which is more than 1% of the {disk} GB disk",
         total / MIB
     );
     (total > disk as f64 * GIB / 100.0 && size_span.or(files_span).is_some()).then(|| {
-        Problem::refusal(size_span, message, "too much")
-            .with_related(files_span, "times this many files")
-            .cure("Keep fewer or smaller logs, or enlarge the boot disk.")
+        Problem::refusal(size_span, message, "too large")
+            .with_related(files_span, "multiplied by this number of files")
+            .cure("Keep fewer or smaller log files, or use a larger boot disk.")
     })
 }
 
@@ -174,7 +181,7 @@ fn memory_threshold(settings: &Tree, node: NodeSize) -> Option<Problem> {
         (settings.at("evictionSoft")?.entries().get("memory.available")?, node.memory_gib?);
     let wanted = format!("at most half of the machine's {memory} GiB");
     (bytes(threshold)? > memory * GIB / 2.0)
-        .then(|| out_of_range(threshold, "the soft threshold memory.available", &wanted))
+        .then(|| out_of_range(threshold, "the soft eviction threshold memory.available", &wanted))
 }
 
 fn grace_periods(settings: &Tree, spell: fn(&str) -> String) -> Option<Problem> {
