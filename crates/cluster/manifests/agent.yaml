@@ -12,9 +12,9 @@ metadata:
   labels: {app.kubernetes.io/name: poolkeeper}
 rules:
   - {apiGroups: [poolkeeper.dev], resources: [nodestates], verbs: [get, list, watch]}
-  # The policy poolkeeper-own-node-only narrows this to the agent's own node.
+  # The admission policy poolkeeper-own-node-only limits this to the agent's own node.
   - {apiGroups: [poolkeeper.dev], resources: [nodestates/status], verbs: [update]}
-  # To find its own kubelet, and to read the settings that it runs with.
+  # The agent finds its node's kubelet, and reads that kubelet's running configuration.
   - {apiGroups: [""], resources: [nodes, nodes/configz], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -25,7 +25,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: poolkeeper-agent}
 subjects: [{kind: ServiceAccount, name: poolkeeper-agent, namespace: "$NAMESPACE"}]
 ---
-# It only reads. It is not root, so it can use none of the host's sockets, and read none of its keys.
+# This agent only reads. It is not root, so it cannot use the host's sockets or read the host's keys.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -46,14 +46,14 @@ spec:
       nodeSelector: {kubernetes.io/os: linux}
       affinity: { $NOT_OPTED_IN }
       tolerations: [{operator: Exists}]
-      # It must report from a node whose pod network does not work.
+      # The agent must be able to report from a node whose pod network does not work.
       hostNetwork: true
       securityContext:
         runAsNonRoot: true
-        # A user of its own: through /proc it could look into any process of the same user.
+        # The agent has its own user id, because /proc lets it inspect any process of the same user.
         runAsUser: 60781
         runAsGroup: 60781
-        # adm, and systemd-journal where its number is fixed. These may read the journal.
+        # The groups that can read the journal: adm, and systemd-journal where its id is fixed.
         supplementalGroups: [4, 190]
         seccompProfile: {type: RuntimeDefault}
       containers:
@@ -70,14 +70,14 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          # Not the whole root: a mount below a read-only one, such as /tmp, stays writable.
+          # The host's root is not mounted whole, because nested mounts such as /tmp would stay writable.
           volumeMounts:
             - {name: etc, mountPath: /host/etc, readOnly: true}
             - {name: usr, mountPath: /host/usr, readOnly: true}
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: run-log, mountPath: /host/run/log, readOnly: true}
             - {name: var-log, mountPath: /host/var/log, readOnly: true}
-            # With propagation, so that it keeps no pod's volume from being unmounted.
+            # Without mount propagation, this mount would stop pods' volumes from being unmounted.
             - {name: kubelet, mountPath: /host/var/lib/kubelet, readOnly: true, mountPropagation: HostToContainer}
       volumes:
         - {name: etc, hostPath: {path: /etc}}

@@ -1,4 +1,5 @@
-# It has no permission and no pull secret, so a probe pulls with its node's identity alone.
+# This service account has no permissions and no image pull secret, so a probe pod pulls its image
+# with only the node's identity.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -7,7 +8,7 @@ metadata:
   labels: {app.kubernetes.io/name: poolkeeper}
 automountServiceAccountToken: false
 ---
-# This namespace admits privileged pods, for the agent. The operator must not make one.
+# This namespace allows privileged pods, for the agent. The operator must not be able to create one.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -32,7 +33,7 @@ spec:
         (object.spec.containers + object.spec.?initContainers.orValue([])).all(it,
           !it.?securityContext.?privileged.orValue(false) &&
           size(it.?securityContext.?capabilities.?add.orValue([])) == 0)
-      message: the operator may make only unprivileged probes
+      message: the operator is allowed to create only unprivileged probes
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -52,7 +53,7 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [get]}
-  # Only an event says why a pod's sandbox does not start.
+  # The operator reads events, because only an event says why a pod's sandbox does not start.
   - {apiGroups: [""], resources: [events], verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

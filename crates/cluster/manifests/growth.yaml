@@ -4,14 +4,14 @@ metadata:
   name: poolkeeper-growth
   labels: {app.kubernetes.io/name: poolkeeper}
 rules:
-  # To publish what the agents diagnose.
+  # The operator publishes the faults that the agents diagnose.
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
-  # To see what was asked for, and why it does not come.
+  # The operator reads which machines the autoscalers requested, and why they did not become nodes.
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [get]}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims, nodepools], verbs: [list]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list]}
-  # Only for a Pool with brake.stopEngine.
+  # The operator uses this only for a Pool that sets brake.stopEngine.
   - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [patch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [patch]}
 ---

@@ -1,5 +1,5 @@
-# Before Helm deletes the agents, they must take their units off the hosts. The operator's account
-# does that, with rights that it has only meanwhile.
+# Before Helm deletes the agents, they must remove poolkeeper's systemd units from the hosts. This
+# hook asks them to. It uses the operator's service account, with extra permissions for that time.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -42,7 +42,7 @@ spec:
       restartPolicy: Never
       serviceAccountName: poolkeeper-operator
       nodeSelector: {kubernetes.io/os: linux}
-      # The only node may be one that we hold.
+      # The cluster's only node may be one that poolkeeper has cordoned or tainted.
       tolerations:
         - {key: node-role.kubernetes.io/control-plane, operator: Exists}
         - {key: node.kubernetes.io/unschedulable, operator: Exists}

@@ -11,12 +11,12 @@ webhooks:
     objectSelector: {matchLabels: {poolkeeper.dev/wait: gcp-token}}
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
-    # To get back in front of an init container that a later webhook has added.
+    # If a later webhook adds an init container, poolkeeper moves its own back to the front.
     reinvocationPolicy: IfNeeded
     sideEffects: None
     timeoutSeconds: 10
 ---
-# The agents' pods show whether nodes can pull the image.
+# The webhook reads the agents' pods to learn whether nodes can pull poolkeeper's image.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

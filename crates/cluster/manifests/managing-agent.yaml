@@ -12,10 +12,10 @@ metadata:
   labels: {app.kubernetes.io/name: poolkeeper}
 rules:
   - {apiGroups: [poolkeeper.dev], resources: [nodestates], verbs: [get, list, watch]}
-  # The policy poolkeeper-own-node-only narrows this to the agent's own node.
+  # The admission policy poolkeeper-own-node-only limits this to the agent's own node.
   - {apiGroups: [poolkeeper.dev], resources: [nodestates/status], verbs: [update]}
   - {apiGroups: [""], resources: [nodes, nodes/configz], verbs: [get]}
-  # To check that an order comes from a Pool that manages the node, and to carry it out.
+  # The agent checks that each request comes from a Pool that manages the node, and reads the revision.
   - {apiGroups: [poolkeeper.dev], resources: [pools, poolrevisions], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -26,7 +26,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: poolkeeper-managing-agent}
 subjects: [{kind: ServiceAccount, name: poolkeeper-managing-agent, namespace: "$NAMESPACE"}]
 ---
-# It takes the other agent's place. Both ask for one port of the host, so they never run together.
+# This agent replaces the observing agent. Both use the same host port, so they never run together.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -4,5 +4,5 @@ metadata:
   name: "$NAMESPACE"
   labels:
     app.kubernetes.io/name: poolkeeper
-    # For the agents, which use their host's network and files.
+    # The agents need this level, because they use the host's network and files.
     pod-security.kubernetes.io/enforce: privileged

@@ -15,7 +15,7 @@ rules:
   - {apiGroups: [poolkeeper.dev], resources: [pools/status], verbs: [update]}
   - {apiGroups: [poolkeeper.dev], resources: [poolrevisions], verbs: [list, watch, create, delete]}
   - {apiGroups: [poolkeeper.dev], resources: [nodestates], verbs: [list, watch, create, update, delete]}
-  # To scan and to remediate. On OpenShift, a change starts from the pool's own KubeletConfig.
+  # For scans and remediations. On OpenShift, a remediation is based on the pool's KubeletConfig.
   - {apiGroups: [poolkeeper.dev], resources: [compliancescans], verbs: [list, watch]}
   - {apiGroups: [poolkeeper.dev], resources: [compliancescans/status], verbs: [update]}
   - {apiGroups: [poolkeeper.dev], resources: [nodeconfigs], verbs: [create, update, delete]}
@@ -23,11 +23,11 @@ rules:
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [kubeletconfigs, machineconfigs, machineconfigpools]
     verbs: [get, list]
-  # To cordon and to drain.
+  # The operator cordons and drains nodes.
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
-  # To confirm that a kubelet is alive.
+  # The operator confirms that a kubelet is running.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 ---
@@ -47,7 +47,7 @@ metadata:
   labels: {app.kubernetes.io/name: poolkeeper}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, update, patch]}
-  # An agent's log comes by way of its kubelet, and so shows that the API server reaches that.
+  # The kubelet serves an agent's log, so reading it proves that the API server reaches the kubelet.
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,4 +1,4 @@
-# The webhook fills it in, and so needs no right to create Secrets.
+# The webhook fills in this Secret, so it needs no permission to create Secrets.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -6,7 +6,8 @@ metadata:
   namespace: "$NAMESPACE"
   labels: {app.kubernetes.io/name: poolkeeper}
 ---
-# RBAC cannot give a right to one field. With another rule or address, the webhook would see any object.
+# RBAC cannot limit a permission to one field. If the webhook could change its own rules or address,
+# it could see any object.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -33,7 +34,7 @@ spec:
           dyn(old).all(field, field == "clientConfig" || dyn(hook)[?field] == dyn(old)[?field]) &&
           hook.clientConfig.?service == old.clientConfig.?service &&
           hook.clientConfig.?url == old.clientConfig.?url))
-      message: the webhook may change only its CA bundle
+      message: the webhook is allowed to change only its CA bundle
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,4 +1,4 @@
-# Agents share their account, so RBAC cannot tell them apart. Their tokens name their nodes.
+# Agents share a service account, so RBAC cannot tell them apart. Each agent's token names its node.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -23,7 +23,7 @@ spec:
         has(request.userInfo.extra) &&
         "authentication.kubernetes.io/node-name" in request.userInfo.extra &&
         request.userInfo.extra["authentication.kubernetes.io/node-name"] == [request.name]
-      message: an agent may write only the NodeState of the node that its token is bound to
+      message: an agent can write only the NodeState of the node that its token is bound to
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -35,7 +35,7 @@ spec:
   policyName: poolkeeper-own-node-only
   validationActions: [Deny]
 ---
-# A rule in the schema could not see into the kubelet's settings.
+# This is an admission policy, because a rule in the CRD's schema cannot read the kubelet settings.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -62,7 +62,8 @@ spec:
   policyName: poolkeeper-immutable-revisions
   validationActions: [Deny]
 ---
-# Labels opt a node in, and put it in a Pool. Karpenter and Cluster API copy theirs to the Node.
+# Labels put a node in a Pool and allow the managing agent on it. Karpenter and Cluster API copy the
+# labels of their own objects to the Node.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -82,7 +83,7 @@ spec:
     - expression: >-
         object.metadata.?labels == oldObject.metadata.?labels &&
         dyn(object).?spec.?template == dyn(oldObject).?spec.?template
-      message: the operator may change no node's labels
+      message: the operator is not allowed to change node labels
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -94,7 +95,7 @@ spec:
   policyName: poolkeeper-operator-sets-no-label
   validationActions: [Deny]
 ---
-# The NodeRestriction plugin does the same, but a cluster may have it off.
+# The NodeRestriction admission plugin enforces the same rule, but a cluster may have it disabled.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -112,7 +113,7 @@ spec:
   validations:
     - expression: >-
         oldObject != null && oldObject.metadata.?labels[?"$OPT_IN"].orValue("") == "manage"
-      message: a kubelet may not set $OPT_IN
+      message: a kubelet is not allowed to set $OPT_IN
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,4 +1,5 @@
-# GKE admits a pod of these classes only in a namespace that has a quota for them. It limits nothing.
+# GKE allows pods with these priority classes only in a namespace that has a quota for them. This
+# quota is not meant to limit anything.
 apiVersion: v1
 kind: ResourceQuota
 metadata:

@@ -17,7 +17,7 @@ rules:
   - {apiGroups: [machineconfiguration.openshift.io], resources: [kubeletconfigs, machineconfigs], verbs: [get, list]}
   - {apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigpools], verbs: [$POOL_VERBS]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  # To publish its own certificate. The policy poolkeeper-only-the-ca-bundle narrows this.
+  # The webhook publishes its certificate. The policy poolkeeper-only-the-ca-bundle limits this.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [poolkeeper]
@@ -90,7 +90,7 @@ webhooks:
     failurePolicy: Ignore
     sideEffects: None
     timeoutSeconds: 10
-  # A pause never even waits for us.
+  # A request that pauses a pool is never sent to this webhook, so it is never delayed.
   - name: machineconfigpool.poolkeeper.dev
     clientConfig: {service: {name: poolkeeper-webhook, namespace: "$NAMESPACE", path: /machineconfigpool}}
     rules:
@@ -104,7 +104,7 @@ webhooks:
     failurePolicy: Ignore
     sideEffects: None
     timeoutSeconds: 10
-  # For `poolkeeper status`.
+  # `poolkeeper status` uses this entry to test whether the API server reaches the webhook.
   - name: probe.poolkeeper.dev
     clientConfig: {service: {name: poolkeeper-webhook, namespace: "$NAMESPACE", path: /probe}}
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
@@ -147,7 +147,7 @@ spec:
         - name: webhook
           image: "$IMAGE"
           args: [webhook$CERTIFICATE_FLAG$PAUSE_FLAG]
-          # Private clusters let the control plane reach 10250, and little else.
+          # In a private cluster, the control plane can reach port 10250 but few other ports.
           ports: [{name: https, containerPort: 10250}, {name: metrics, containerPort: 9782}]
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 10}
           readinessProbe: {httpGet: {path: /readyz, port: metrics}, timeoutSeconds: 10, periodSeconds: 3}

@@ -28,7 +28,9 @@ pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>) -> Result
             config => config,
         },
     };
-    client(config.map_err(|error| anyhow!("no cluster to talk to: {error}"))?)
+    client(config.map_err(|error| {
+        anyhow!("cannot load the configuration for connecting to a cluster: {error}")
+    })?)
 }
 
 pub fn client(mut config: Config) -> Result<Client> {
@@ -102,7 +104,9 @@ where
     let (api, mut params, mut visit) = (Api::<K>::all(client.clone()), params.limit(PAGE), visit);
     loop {
         let page = call(api.list(&params)).await.map_err(|error| match is_not_found(&error) {
-            true => error.context("poolkeeper is not installed here; see `poolkeeper install`"),
+            true => error.context(
+                "poolkeeper is not installed in this cluster; see `poolkeeper install --help`",
+            ),
             false => error,
         })?;
         page.items.into_iter().for_each(&mut visit);
@@ -123,5 +127,5 @@ pub fn parse_duration(text: &str) -> Result<Duration> {
     let parsed =
         text.parse::<kube::core::Duration>().ok().filter(|duration| !duration.is_negative());
     let duration = parsed.map(Duration::from).filter(|duration| !duration.is_zero());
-    duration.context("write a length of time, such as 60s or 2m")
+    duration.context("expected a duration above zero, such as 60s or 2m")
 }

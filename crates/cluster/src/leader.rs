@@ -40,7 +40,7 @@ impl Leader {
         let named = ListParams::default().fields(&format!("metadata.name={OPERATOR}"));
         let now = server_time(client).await?;
         let leases = call(Api::<Lease>::all(client.clone()).list(&named)).await;
-        Ok(Leader::of(&leases.context("cannot tell whether the operator runs")?.items, now))
+        Ok(Leader::of(&leases.context("cannot tell whether the operator is running")?.items, now))
     }
 
     fn of(leases: &[Lease], now: Timestamp) -> Leader {
@@ -64,7 +64,8 @@ impl Leader {
 async fn server_time(client: &Client) -> Result<Timestamp> {
     let request = Request::new("/apis").get("coordination.k8s.io", &GetParams::default())?;
     let answer = call(client.send(request.map(Into::into))).await?;
-    let date = answer.headers().get("date").context("the API server did not give the time")?;
+    let date =
+        answer.headers().get("date").context("the API server's response has no Date header")?;
     Ok(DateTimeParser::new().parse_timestamp(date.as_bytes())?)
 }
 

@@ -24,20 +24,24 @@ impl KubeletOwner {
     pub fn advice(self) -> &'static str {
         match self {
             Self::Platform(Platform::Gke) => {
-                "GKE owns its kubelet: use the node system configuration"
+                "GKE manages the kubelet; change its settings in the node system configuration"
             }
             Self::Platform(Platform::Eks) => {
-                "EKS owns its kubelet: use nodeadm's configuration in the user data"
+                "EKS manages the kubelet; change its settings in the nodeadm configuration in the \
+                 user data"
             }
             Self::Platform(Platform::Aks) => {
-                "AKS owns its kubelet: use the pool's --kubelet-config"
+                "AKS manages the kubelet; change its settings with the node pool's --kubelet-config"
             }
             Self::Platform(Platform::OpenShift) => {
-                "OpenShift owns its kubelet: use a KubeletConfig"
+                "OpenShift manages the kubelet; change its settings with a KubeletConfig"
             }
-            Self::Platform(_) => "its platform owns the kubelet: use that platform's own settings",
+            Self::Platform(_) => {
+                "The platform manages the kubelet; change its settings through that platform"
+            }
             Self::OperatingSystem => {
-                "its operating system owns the kubelet: use that system's own API"
+                "The operating system manages the kubelet; change its settings through that \
+                 system's API"
             }
         }
     }

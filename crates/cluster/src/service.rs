@@ -77,7 +77,7 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
         }
         listener => listener,
     };
-    listener.with_context(|| format!("listening on {address}"))
+    listener.with_context(|| format!("cannot listen on {address}"))
 }
 
 /// Runs `work` until it fails, or until SIGTERM or SIGINT.

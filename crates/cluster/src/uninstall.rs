@@ -45,7 +45,10 @@ pub async fn refuse_if_helm_release(client: &Client) -> Result<()> {
         if let Some(release) = annotations.get("meta.helm.sh/release-name")
             && let Some(namespace) = annotations.get("meta.helm.sh/release-namespace")
         {
-            bail!("Helm installed it, so run `helm uninstall {release} --namespace {namespace}`");
+            bail!(
+                "poolkeeper was installed with Helm, so run `helm uninstall {release} --namespace \
+                 {namespace}`"
+            );
         }
     }
     Ok(())
@@ -60,7 +63,8 @@ pub async fn refuse_if_namespace_shared(client: &Client) -> Result<()> {
             call(Api::<Pod>::namespaced(client.clone(), &name).list_metadata(&others)).await?;
         ensure!(
             pods.items.is_empty(),
-            "the namespace {name} would be deleted, and also holds {}. Move those, or pass --force",
+            "uninstalling deletes the namespace {name}, which also contains other pods: {}. Move \
+             those pods, or pass --force",
             some_of(pods.iter().map(ResourceExt::name_any))
         );
     }
@@ -76,8 +80,8 @@ pub async fn refuse_without_managing_agents(client: &Client) -> Result<()> {
     let stuck = some_of(stuck.map(|state| state.name_any()));
     ensure!(
         stuck.is_empty(),
-        "poolkeeper's units are on {stuck}, and only the managing agent can remove them. First {}. \
-         Or pass --force to leave the units there",
+        "poolkeeper's systemd units are installed on {stuck}, and only the managing agent can \
+         remove them. First {}. Or pass --force to leave the units on those hosts",
         how_to_manage()
     );
     Ok(())
@@ -97,17 +101,21 @@ pub async fn release_nodes(client: &Client, options: &Options<'_>) -> Result<()>
     warn_of_rollouts(client, options).await?;
     (options.progress)("stopping the operator");
     stop_operator(client, options).await?;
-    (options.progress)("removing the host units");
+    (options.progress)("removing poolkeeper's systemd units from the hosts");
     let cleaned = clean_hosts(client, options).await;
-    (options.progress)("lifting our taints, shields and Node conditions");
+    (options.progress)(
+        "removing poolkeeper's cordons, taints, annotations and conditions from the Nodes",
+    );
     withdraw_conditions(client).await?;
-    wait(options, "Nodes that keep changing", async || lift_holds(client).await).await?;
-    wait(options, "Nodes that keep changing", async || lift_taints(client).await).await?;
+    wait(options, "these Nodes to stop changing", async || lift_holds(client).await).await?;
+    wait(options, "these Nodes to stop changing", async || lift_taints(client).await).await?;
     match cleaned {
-        Err(error) if options.force => (options.progress)(&format!("going on: {error:#}")),
+        Err(error) if options.force => {
+            (options.progress)(&format!("continuing because of --force: {error:#}"))
+        }
         Err(error) => bail!(
-            "{error:#}. The operator is stopped. Run this again when those agents are back, or \
-             pass --force to leave the units on their hosts"
+            "{error:#}. The operator is stopped. Run this command again when those agents are \
+             running, or pass --force to leave the systemd units on their hosts"
         ),
         Ok(()) => {}
     }
@@ -120,7 +128,7 @@ async fn warn_of_rollouts(client: &Client, options: &Options<'_>) -> Result<()> 
         {
             (options.progress)(&format!(
                 "warning: the Pool {} has a rollout in progress, with {} of {} nodes on {}. Each \
-                 node keeps the revision that it has, so they may differ from now on",
+                 node keeps its current revision, so the nodes may stay different from each other",
                 pool.name_any(),
                 status.updated_nodes,
                 status.nodes,
@@ -133,7 +141,7 @@ async fn warn_of_rollouts(client: &Client, options: &Options<'_>) -> Result<()> 
 
 /// Returns the number of objects deleted.
 pub async fn delete_objects(client: &Client, options: &Options<'_>) -> Result<usize> {
-    (options.progress)("deleting the resources, the agent and the permissions");
+    (options.progress)("deleting the custom resources, the agents and the RBAC objects");
     let mut deleted = 0;
     for (group, kind) in KINDS {
         let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
@@ -149,7 +157,7 @@ pub async fn delete_objects(client: &Client, options: &Options<'_>) -> Result<us
             let left = async || {
                 Ok(call(api.list(&ours())).await?.iter().map(|object| object.name_any()).collect())
             };
-            wait(options, &format!("the deletion of {kind}"), left).await?;
+            wait(options, &format!("these {kind} objects to be deleted"), left).await?;
         }
     }
     Ok(deleted)
@@ -167,8 +175,9 @@ pub async fn refuse_while_gating(client: &Client) -> Result<()> {
     match why_taint_is_needed(&pools, &list::<Node, NodeSummary>(client).await?) {
         None => Ok(()),
         Some(why) => bail!(
-            "{why}, and nothing would lift it. Take the taint out of the pool's template and \
-             delete the Pool, or pass --force to lift it from today's nodes and go on"
+            "{why}, and nothing would remove that taint after the uninstall. Remove the taint \
+             from the pool's node template and delete the Pool, or pass --force to remove the \
+             taint from the current nodes and continue"
         ),
     }
 }
@@ -187,8 +196,10 @@ fn why_taint_is_needed(pools: &[Pool], nodes: &[NodeSummary]) -> Option<String> 
     let pools = some_of(pools.iter().filter(registers_tainted).map(|pool| pool.name_any()));
     let gated = some_of(nodes.iter().filter(|node| node.is_gated).map(|node| &node.name));
     match (pools.is_empty(), gated.is_empty()) {
-        (false, _) => Some(format!("the nodes of the Pool {pools} register with {STARTUP_TAINT}")),
-        (true, false) => Some(format!("{STARTUP_TAINT} is still on {gated}")),
+        (false, _) => {
+            Some(format!("the nodes of the Pool {pools} register with the taint {STARTUP_TAINT}"))
+        }
+        (true, false) => Some(format!("the taint {STARTUP_TAINT} is still on {gated}")),
         (true, true) => None,
     }
 }
@@ -209,7 +220,7 @@ async fn lift_taints(client: &Client) -> Result<Vec<String>> {
 
 async fn stop_operator(client: &Client, options: &Options<'_>) -> Result<()> {
     let params = ours().fields(&format!("metadata.name={OPERATOR}"));
-    let stopped = wait(options, "the operator to stop in", async || {
+    let stopped = wait(options, "the operator to stop in these namespaces", async || {
         let mut left = Vec::new();
         for deployment in call(Api::<Deployment>::all(client.clone()).list(&params)).await? {
             let namespace = deployment.namespace().unwrap_or_default();
@@ -226,7 +237,7 @@ async fn stop_operator(client: &Client, options: &Options<'_>) -> Result<()> {
 
 async fn clean_hosts(client: &Client, options: &Options<'_>) -> Result<()> {
     let api = Api::<NodeState>::all(client.clone());
-    wait(options, "the agents of", async || {
+    wait(options, "the agents of these nodes", async || {
         let mut left = Vec::new();
         for state in node_states(client).await? {
             let status = state.status.clone().unwrap_or_default();
@@ -289,7 +300,11 @@ async fn wait(
             return Ok(());
         }
         if start.elapsed() > options.timeout {
-            bail!("waited {:?} for {what} {}", options.timeout, some_of(left));
+            bail!(
+                "timed out after {:?} while waiting for {what}: {}",
+                options.timeout,
+                some_of(left)
+            );
         }
         tokio::time::sleep(Duration::from_millis(500)).await;
     }

@@ -37,9 +37,12 @@ pub struct Probe {
 
 /// Has the API server call the webhook, with a dry run that the webhook always refuses.
 pub async fn probe(client: &Client) -> Probe {
-    let (state, message) = try_probe(client)
-        .await
-        .unwrap_or_else(|error| (Reachability::Unknown, format!("cannot tell: {error:#}")));
+    let (state, message) = try_probe(client).await.unwrap_or_else(|error| {
+        (
+            Reachability::Unknown,
+            format!("cannot tell whether the API server reaches the webhook: {error:#}"),
+        )
+    });
     Probe { state, message }
 }
 
@@ -49,7 +52,7 @@ async fn try_probe(client: &Client) -> Result<(Reachability, String)> {
     let mut webhooks =
         configuration.into_iter().flat_map(|configuration| configuration.webhooks).flatten();
     let Some(service) = webhooks.find_map(|webhook| webhook.client_config.service) else {
-        return Ok((Reachability::NotInstalled, "it is not installed".to_owned()));
+        return Ok((Reachability::NotInstalled, "the webhook is not installed".to_owned()));
     };
     let mut config_map = ConfigMap::default();
     config_map.metadata.name = Some("poolkeeper-probe".to_owned());
@@ -57,7 +60,7 @@ async fn try_probe(client: &Client) -> Result<(Reachability, String)> {
     let maps = Api::<ConfigMap>::namespaced(client.clone(), &service.namespace);
     match call(maps.create(&PostParams { dry_run: true, field_manager: None }, &config_map)).await {
         Err(error) if error.to_string().contains(PROBE_ANSWER) => {
-            return Ok((Reachability::Reached, "the API server reaches it".to_owned()));
+            return Ok((Reachability::Reached, "the API server reaches the webhook".to_owned()));
         }
         admitted => admitted?,
     };
@@ -66,12 +69,14 @@ async fn try_probe(client: &Client) -> Result<(Reachability, String)> {
         .await?
         .and_then(|deployment| deployment.status?.ready_replicas);
     let hint = match ready {
-        None | Some(0) => "None of its pods is ready",
+        None | Some(0) => "None of the webhook's pods is ready",
         Some(_) => {
-            "Its pods are ready, so look for a firewall or a NetworkPolicy before their port \
-             10250, or a CA bundle that does not match"
+            "The webhook's pods are ready, so look for a firewall or a NetworkPolicy that blocks \
+             their port 10250, or for a CA bundle that does not match"
         }
     };
-    let message = format!("the API server does not reach it, and admits everything. {hint}");
+    let message = format!(
+        "the API server cannot reach the webhook, so it admits every object unchecked. {hint}"
+    );
     Ok((Reachability::NotReached, message))
 }

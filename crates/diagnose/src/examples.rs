@@ -20,19 +20,22 @@ pub fn try_example(example: &Example) -> Result<(), String> {
         Expectation::Matches(signal, pattern, _)
             if !shows(&nodes, signal) || !is_found_by(pattern, &example.input, &nodes) =>
         {
-            format!("the pattern does not match this example, which gives {}", named(&causes))
+            format!(
+                "the pattern does not match this example, for which diagnose reports {}",
+                named(&causes)
+            )
         }
         Expectation::Matches(.., Some(fault))
             if causes.first().is_none_or(|first| first.fault != fault) =>
         {
-            format!("the pattern matches, but the example gives {}", named(&causes))
+            format!("the pattern matches, but for this example diagnose reports {}", named(&causes))
         }
         Expectation::Gives(fault, confidence) => {
             let found = causes.iter().map(|cause| (cause.fault, cause.confidence));
             if found.eq(confidence.map(|confidence| (fault, confidence))) {
                 return Ok(());
             }
-            format!("this example gives {}", named(&causes))
+            format!("for this example, diagnose reports {}", named(&causes))
         }
         Expectation::Ignores(_) | Expectation::Matches(..) => return Ok(()),
     };

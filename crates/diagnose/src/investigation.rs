@@ -20,7 +20,7 @@ use crate::scan::Workers;
 use crate::tree::Node;
 use crate::{Options, attribute, reason};
 
-pub(crate) const NOTHING_KNOWN: &str = "nothing in it reads as a log line, an event or an error";
+pub(crate) const NOTHING_KNOWN: &str = "nothing in it looks like a log line, an event or an error";
 
 /// Gathers evidence from any mix of files, live streams, objects and observations. Its memory is
 /// bounded however much it is given, and a report may be asked for at any time.
@@ -156,7 +156,7 @@ impl Investigation {
             ..Default::default()
         });
         if attribute::is_left_unread(path) {
-            let reason = "it holds definitions, not events";
+            let reason = "it contains object definitions, not logs or events";
             self.reading.skipped.extend((!has_objects).then(|| Unread::new(path, reason)));
             return self.files.extend(objects);
         }
@@ -168,7 +168,8 @@ impl Investigation {
         let lacks_messages = reader.lacks_messages();
         let file = reader.finish(&mut self.budget).or(objects);
         if lacks_messages && file.as_ref().is_none_or(|file| !file.has_evidence()) {
-            let reason = "its records have no message; export that field too";
+            let reason =
+                "its log records have no message field; export the log again with that field";
             return self.reading.failed.push(Unread::new(path, reason));
         }
         match result {
@@ -224,9 +225,9 @@ fn conclude(
             && node.evidence.iter().any(Evidence::is_error)
         {
             let place = place.display();
-            reading
-                .blind_spots
-                .push(format!("{place}: its errors name no node, and were left out"));
+            reading.blind_spots.push(format!(
+                "{place}: the errors in it do not name a node, so they were left out"
+            ));
         }
     }
     let diagnosis = reason::diagnose(&nodes, options.names_steps);
@@ -241,8 +242,10 @@ fn conclude(
     }
     reading.failed.extend(unknown);
     if is_window_empty {
-        let end = ends.map(|time| format!("; its last line is of {time}")).unwrap_or_default();
-        let reason = format!("every line of the input that has a time is left out{end}");
+        let end = ends
+            .map(|time| format!("; the last line of the input is from {time}"))
+            .unwrap_or_default();
+        let reason = format!("every line that has a timestamp is outside this time window{end}");
         reading.failed.push(Unread::new(options.window.flags(), reason));
         reading.files = if diagnosis.causes.is_empty() { 0 } else { reading.files };
     }
@@ -261,6 +264,6 @@ fn unknown_nodes(reading: &InputSummary, options: &Options) -> Vec<Unread> {
             reading.nodes[..count.min(5)].join(", ") + if count > 5 { " and more" } else { "" }
         }
     };
-    let reason = format!("the input has no such node; it names {examples}");
+    let reason = format!("the input has no such node; the nodes in the input are: {examples}");
     unknown.map(|name| Unread::new(format!("--node {name}"), &reason)).collect()
 }

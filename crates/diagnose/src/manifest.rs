@@ -59,14 +59,16 @@ pub(crate) fn read(
     let manifest: Manifest =
         serde_json::from_reader(stream).map_err(|error| Unread::new(path, error))?;
     if manifest.schema != SCHEMA {
-        return Err(Unread::new(path, "a newer poolkeeper wrote it"));
+        return Err(Unread::new(path, "a newer version of poolkeeper wrote this bundle"));
     }
     reading.blind_spots.extend(manifest.blind_spots.iter().map(|note| safe(note)));
     let mut observations = Vec::new();
     for Reported { node, id, confidence, message } in manifest.reports {
         let text = format!("its agent reports {id}");
         let Some(fault) = poolkeeper_faults::find(&id) else {
-            reading.blind_spots.push(safe(&format!("{node}: {text}, which is unknown here")));
+            reading
+                .blind_spots
+                .push(safe(&format!("{node}: {text}, a fault that this poolkeeper does not know")));
             continue;
         };
         let confidence = Confidence::named(&confidence).unwrap_or(Confidence::Possible);

@@ -71,7 +71,10 @@ impl RolloutObjects {
         let (one, all) = (MAX_FILE_BYTES >> 20, MAX_BYTES >> 20);
         let mut unread = Vec::from_iter(self.too_large.iter().map(|path| {
             let path = path.display();
-            format!("{path}: renders are followed in only {one} MiB a file, and {all} MiB in all")
+            format!(
+                "{path}: not checked for rendered MachineConfigs, because the limit is {one} MiB \
+                 for one file and {all} MiB in total"
+            )
         }));
         if self.texts.is_empty() {
             return RolloutEvidence { unread, ..Default::default() };

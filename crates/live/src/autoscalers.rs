@@ -112,7 +112,7 @@ fn groups(status: &str) -> Result<Vec<NodeGroup>, Unreadable> {
     let status: Value = serde_saphyr::from_str(status).unwrap_or_default();
     if status["autoscalerStatus"].is_null() {
         return Err(Unreadable::Failed(
-            "not in the YAML form that recent releases write".to_owned(),
+            "not in the YAML format that recent versions write".to_owned(),
         ));
     }
     let group = |group: &Value| {

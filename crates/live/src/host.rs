@@ -25,7 +25,7 @@ pub fn journal_matches() -> Vec<String> {
 fn output(words: &[&str]) -> Result<String> {
     let output = Command::new(words[0]).args(&words[1..]).stdin(Stdio::null()).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    ensure!(!output.stdout.is_empty(), "it shows nothing; run this on a node, as root");
+    ensure!(!output.stdout.is_empty(), "the command printed nothing; run this on a node, as root");
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
@@ -35,7 +35,7 @@ pub fn collect() -> Result<Bundle> {
         ["journalctl", "--boot", "--quiet", "--output=short-iso-precise", "--lines=50000"];
     let journal = Vec::from_iter(journal.into_iter().chain(matches.iter().map(String::as_str)));
     let mut bundle = Bundle::default();
-    let log = output(&journal).map_err(|error| error.context("reading the journal"))?;
+    let log = output(&journal).map_err(|error| error.context("cannot read the journal"))?;
     bundle.add_text("host-collectors/journal.log", &log);
     for (name, words) in [("ip-route.txt", ["ip", "route"]), ("ip-addr.txt", ["ip", "addr"])] {
         match output(&words) {

@@ -33,8 +33,8 @@ pub enum Unreadable {
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Unreadable::Absent => "not in this cluster",
-            Unreadable::Forbidden => "forbidden to this account",
+            Unreadable::Absent => "not found in this cluster",
+            Unreadable::Forbidden => "forbidden for this user or service account",
             Unreadable::Failed(reason) => reason,
         })
     }
@@ -122,7 +122,7 @@ impl Reader {
             let Some(token) = page["metadata"]["continue"].non_empty() else { return Ok(kept) };
             rest = format!("&continue={}", utf8_percent_encode(&token, NON_ALPHANUMERIC));
         }
-        Err(Unreadable::Failed(format!("there are more than {MAX_OBJECTS}")))
+        Err(Unreadable::Failed(format!("the list has more than {MAX_OBJECTS} objects")))
     }
 
     /// Lists the first of these paths that the API server serves.

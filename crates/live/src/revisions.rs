@@ -70,7 +70,7 @@ fn correlate(node: &LiveNode, state: &NodeState, pools: &[Pool], reports: &mut V
         };
         AFTER_CHANGE
             .contains(&seconds)
-            .then(|| format!("{when} the node took the revision {revision}"))
+            .then(|| format!("{when} the node applied the revision {revision}"))
     };
     let diagnosis = state.status.as_ref().and_then(|status| status.diagnosis.as_ref());
     let mut is_correlated = false;
@@ -152,11 +152,11 @@ mod tests {
     fn trouble_is_tied_to_a_revision_only_if_it_began_soon_after() {
         assert_eq!(
             messages(Some(1020), 1020),
-            ["Full. It began 20 s after the node took the revision r."]
+            ["Full. It began 20 s after the node applied the revision r."]
         );
         assert_eq!(
             messages(None, 990),
-            ["The condition DiskPressure began as the node took the revision r."]
+            ["The condition DiskPressure began as the node applied the revision r."]
         );
         assert_eq!(messages(Some(100), 100), ["Full."]);
         assert_eq!(messages(Some(9000), 9000), ["Full."]);

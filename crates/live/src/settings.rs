@@ -35,7 +35,7 @@ pub struct Settings {
 }
 
 pub async fn read(reader: &Reader) -> Result<Settings> {
-    let nodes = nodes::read(reader).await.context("listing the nodes")?;
+    let nodes = nodes::read(reader).await.context("cannot list the nodes")?;
     let mut blind_spots = BlindSpots::default();
     let mut texts = kubelets(reader, &nodes, &mut blind_spots).await;
     texts.extend(openshift(reader, &nodes, &mut blind_spots).await);
@@ -63,7 +63,7 @@ pub(crate) async fn kubelets(
     let asked = Vec::from_iter(groups.values().flat_map(|nodes| nodes.iter().take(NODES_ASKED)));
     if asked.len() < nodes.len() {
         let why =
-            format!("only the {NODES_ASKED} newest Ready nodes of each pool and version are asked");
+            format!("only the {NODES_ASKED} newest Ready nodes of each pool and version are read");
         blind_spots.0.push((
             format!("/configz of {} of the nodes", nodes.len() - asked.len()),
             Unreadable::Failed(why),

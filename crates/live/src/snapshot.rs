@@ -52,7 +52,7 @@ pub async fn cluster(reader: &Reader, options: &Options, with_settings: bool) ->
         Event::list(reader),
         Autoscalers::read(reader),
     );
-    let (nodes, now) = (nodes.context("listing the nodes")?, Timestamp::now());
+    let (nodes, now) = (nodes.context("cannot list the nodes")?, Timestamp::now());
     let (mut bundle, mut blind_spots) = (Bundle::default(), BlindSpots::default());
     let by_name = BTreeMap::from_iter(nodes.iter().map(|node| (node.name.as_str(), node)));
 
@@ -100,10 +100,8 @@ pub async fn cluster(reader: &Reader, options: &Options, with_settings: bool) ->
     let starting = nodes.iter().filter(|node| !node.is_ready && node.is_starting(now));
     let starting = Some(some_of(starting.map(|node| &node.name))).filter(|names| !names.is_empty());
     let messages = &mut bundle.manifest.blind_spots;
-    messages.extend(
-        starting.map(|names| format!("{names}: not Ready, but too new for that to be judged")),
-    );
-    messages.extend(nodes.is_empty().then(|| "the cluster has no node".to_owned()));
+    messages.extend(starting.map(|names| format!("{names}: not Ready, but may still be starting")));
+    messages.extend(nodes.is_empty().then(|| "the cluster has no nodes".to_owned()));
     messages.extend(blind_spots.sentences().iter().map(|sentence| safe(sentence)));
     Ok(bundle)
 }
@@ -244,7 +242,9 @@ async fn read_logs(
     blind_spots: &mut BlindSpots,
 ) {
     if nodes.len() > MAX_LOGS {
-        let why = Unreadable::Failed(format!("only {MAX_LOGS} are read; --node picks others"));
+        let why = Unreadable::Failed(format!(
+            "only {MAX_LOGS} logs are read; use --node to choose other nodes"
+        ));
         blind_spots.0.push((format!("the logs of {} more nodes", nodes.len() - MAX_LOGS), why));
     }
     let logs = nodes.into_iter().take(MAX_LOGS).map(|node| async move {
@@ -267,7 +267,10 @@ async fn log_of(reader: &Reader, node: &str) -> Result<String, Unreadable> {
             Err(why) => return Err(why),
         }
     }
-    Err(Unreadable::Failed("the kubelet does not serve it (enableSystemLogQuery)".to_owned()))
+    Err(Unreadable::Failed(
+        "the kubelet does not serve its log; that needs the kubelet setting enableSystemLogQuery"
+            .to_owned(),
+    ))
 }
 
 #[cfg(test)]

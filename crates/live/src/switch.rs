@@ -144,7 +144,7 @@ pub async fn restore_all(client: &Client) -> Result<()> {
     {
         let switches = match switches {
             Err(Unreadable::Absent) => continue,
-            switches => switches.context("looking for engines that a brake has stopped")?,
+            switches => switches.context("cannot look for autoscalers that a brake has stopped")?,
         };
         for switch in switches {
             if let Some(patch) = switch.restore() {

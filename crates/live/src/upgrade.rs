@@ -28,7 +28,7 @@ struct Reported {
 
 /// One node of each group of like nodes stands for it. The settings hold what belongs to no node.
 pub async fn read(reader: &Reader) -> Result<(Settings, Vec<NodeGroup>)> {
-    let nodes = nodes::read(reader).await.context("listing the nodes")?;
+    let nodes = nodes::read(reader).await.context("cannot list the nodes")?;
     let mut blind_spots = BlindSpots::default();
     let reports = reports(reader, &mut blind_spots).await;
     let version =

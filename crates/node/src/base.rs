@@ -57,7 +57,7 @@ pub fn base_at_root(process: &Process, root: &Path) -> Result<Base> {
 
 /// The drop-ins other than poolkeeper's. A folder that cannot be listed is an error, and not empty.
 fn drop_ins_of(folder: &Path) -> Result<Vec<PathBuf>> {
-    fs::read_dir(folder).with_context(|| format!("reading {}", folder.display()))?;
+    fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut files = files_in(folder, MAX_DEPTH);
     files.retain(|path| *path != folder.join(DROP_IN));
     Ok(files)
@@ -108,7 +108,8 @@ fn systemd_drop_ins(root: &Path, folder: &str) -> Vec<PathBuf> {
 
 fn read(path: &Path, sources: &mut Sources) -> Result<FileId> {
     let input = Input { path: path.to_owned(), is_named: true };
-    let (text, encoding) = input.text().with_context(|| format!("reading {}", path.display()))?;
+    let (text, encoding) =
+        input.text().with_context(|| format!("cannot read {}", path.display()))?;
     Ok(sources.add(path, text, encoding))
 }
 
@@ -118,7 +119,7 @@ fn as_json(path: &Path) -> Result<String> {
     let mut json = Document::of_file(&sources[file]).root.to_json();
     let fields = json.as_object_mut();
     fields
-        .with_context(|| format!("{} is no kubelet configuration", path.display()))?
+        .with_context(|| format!("{} is not a kubelet configuration", path.display()))?
         .remove(SECRET_FIELD);
     Ok(json.to_string())
 }

@@ -14,7 +14,7 @@ pub fn run(program: &str, args: &[&str]) -> Result<String> {
     command.args([COMMAND_SECONDS, program]).args(args).current_dir("/").stdin(Stdio::null());
     command.env_clear().env("SYSTEMD_IGNORE_CHROOT", "1");
     command.env("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-    let output = command.output().with_context(|| format!("starting {}", words()))?;
+    let output = command.output().with_context(|| format!("cannot start {}", words()))?;
     let stderr = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{} failed ({}): {}", words(), output.status, stderr.trim());
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())

@@ -35,7 +35,11 @@ pub fn revert() -> Result<()> {
     run()?;
     let stage = Journal::load(&Linux)?.map(|journal| journal.stage);
     let has_recovered = stage == Some(Stage::RolledBack { has_recovered: true });
-    ensure!(has_recovered, "the files are back, but the kubelet was not healthy; see its journal");
+    ensure!(
+        has_recovered,
+        "the files are restored, but the kubelet did not become healthy; see `journalctl -u \
+         kubelet`"
+    );
     Ok(())
 }
 

@@ -127,13 +127,13 @@ pub trait Host {
     fn back_up(&mut self, path: &Path) -> Result<()> {
         self.unlink(&backup_path(path))?;
         self.link(path, &backup_path(path))
-            .with_context(|| format!("keeping {}", path.display()))?;
+            .with_context(|| format!("cannot back up {}", path.display()))?;
         self.sync(path.parent().unwrap_or(path))
     }
 
     /// Puts a file in place whole, or takes it away, so that it stays so over a power cut.
     fn replace(&mut self, path: &Path, file: Option<&File>) -> Result<()> {
-        let folder = path.parent().context("a file needs a folder")?;
+        let folder = path.parent().context("the path has no parent directory")?;
         let temporary = hidden_sibling(path, "new");
         let holds = |host: &Self, path: &Path| host.read(path).ok().flatten().as_ref() == file;
         let mut steps = || {
@@ -156,6 +156,6 @@ pub trait Host {
             // before this step.
             self.sync(folder)
         };
-        steps().with_context(|| format!("writing {}", path.display()))
+        steps().with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -36,13 +36,16 @@ impl Url {
     pub fn parse(text: &str, scheme: &str) -> Result<Url> {
         let whole =
             if text.contains("://") { text.to_owned() } else { format!("{scheme}://{text}") };
-        let uri: Uri = whole.parse().context("it is not a URL or an address")?;
+        let uri: Uri = whole.parse().context("the value is not a URL or an address")?;
         let is_tls = uri.scheme_str() == Some("https");
-        ensure!(is_tls || uri.scheme_str() == Some("http"), "it is neither http nor https");
-        let host = uri.host().filter(|host| !host.is_empty()).context("it has no host")?;
+        ensure!(
+            is_tls || uri.scheme_str() == Some("http"),
+            "the URL's scheme is neither http nor https"
+        );
+        let host = uri.host().filter(|host| !host.is_empty()).context("the URL has no host")?;
         let ends_with_host =
             uri.authority().is_some_and(|authority| authority.as_str().ends_with(host));
-        ensure!(ends_with_host || uri.port_u16().is_some(), "its port is not one");
+        ensure!(ends_with_host || uri.port_u16().is_some(), "the port is not a valid port number");
         Ok(Url {
             is_tls,
             host: host.trim_matches(['[', ']']).to_owned(),
@@ -112,7 +115,7 @@ pub async fn get(stream: Stream, url: &Url, headers: &[(&str, &str)]) -> Result<
 /// Asks the proxy at the other end of `stream` for a tunnel to `url`.
 pub async fn tunnel(stream: Stream, url: &Url, headers: &[(&str, &str)]) -> Result<Stream> {
     let reply = send(stream, Method::CONNECT, &url.endpoint(), &url.endpoint(), headers).await?;
-    ensure!(reply.status().is_success(), "it answers {}", reply.status());
+    ensure!(reply.status().is_success(), "the proxy returned {}", reply.status());
     Ok(Box::new(TokioIo::new(hyper::upgrade::on(reply).await?)))
 }
 

@@ -34,15 +34,21 @@ impl Kubeconfig {
     /// Only a kubeconfig that is on this machine (`is_local`) may name a CA file.
     pub fn parse(text: &str, is_local: bool) -> Result<Kubeconfig> {
         // The parser's error would quote the file.
-        let config: Value = serde_saphyr::from_str(text).map_err(|_| anyhow!("it is not YAML"))?;
+        let config: Value = serde_saphyr::from_str(text)
+            .map_err(|_| anyhow!("the kubeconfig is not valid YAML"))?;
         let cluster = &config["clusters"][0]["cluster"];
         let file = cluster["certificate-authority"].as_str().filter(|_| is_local);
         let pem = match cluster["certificate-authority-data"].as_str() {
-            Some(data) => STANDARD.decode(data).context("its CA is not base64")?,
+            Some(data) => {
+                STANDARD.decode(data).context("the kubeconfig's CA is not valid base64")?
+            }
             None => file.map(read_or_empty).unwrap_or_default().into_bytes(),
         };
         Ok(Kubeconfig {
-            server: Url::parse(cluster["server"].as_str().context("it names no server")?, "https")?,
+            server: Url::parse(
+                cluster["server"].as_str().context("the kubeconfig names no server")?,
+                "https",
+            )?,
             authorities: CertificateDer::pem_slice_iter(&pem).flatten().collect(),
             token: config["users"][0]["user"]["token"].as_str().map(String::from),
         })

@@ -108,12 +108,16 @@ impl Host for Linux {
             let Some(metadata) = unless_missing(fs::symlink_metadata(path))? else {
                 return Ok(None);
             };
-            ensure!(metadata.is_file(), "it is a link or a folder");
-            ensure!(metadata.len() <= MAX_FILE_BYTES, "it is over {} MiB", MAX_FILE_BYTES >> 20);
+            ensure!(metadata.is_file(), "the path is a link or a directory, not a regular file");
+            ensure!(
+                metadata.len() <= MAX_FILE_BYTES,
+                "the file is larger than {} MiB",
+                MAX_FILE_BYTES >> 20
+            );
             let Access { mode, owner } = Access::from(&metadata);
             Ok(Some(File { text: fs::read_to_string(path)?, mode, owner }))
         };
-        read().with_context(|| format!("reading {}", path.display()))
+        read().with_context(|| format!("cannot read {}", path.display()))
     }
 
     fn write(&mut self, path: &Path, file: &File) -> Result<()> {
@@ -134,7 +138,7 @@ impl Host for Linux {
             }
             file.sync_all()
         };
-        set().with_context(|| format!("setting the mode of {}", path.display()))
+        set().with_context(|| format!("cannot set the mode of {}", path.display()))
     }
 
     fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
@@ -160,7 +164,7 @@ impl Host for Linux {
             Some(wanted) => lsetxattr(to, LABEL, &wanted, XattrFlags::empty()),
             None => Ok(()),
         }
-        .context("setting its SELinux label")
+        .context("cannot set the file's SELinux label")
     }
 
     fn unlink(&mut self, path: &Path) -> Result<()> {
@@ -182,13 +186,13 @@ impl Host for Linux {
 
     fn sysctl(&self, name: &str) -> Result<String> {
         let value = fs::read_to_string(sysctl_path(name));
-        Ok(value.with_context(|| format!("reading the sysctl {name}"))?.trim().to_owned())
+        Ok(value.with_context(|| format!("cannot read the sysctl {name}"))?.trim().to_owned())
     }
 
     fn set_sysctl(&mut self, name: &str, value: &str) -> Result<()> {
         let file = fs::File::options().write(true).open(sysctl_path(name));
         file.and_then(|mut file| file.write_all(format!("{value}\n").as_bytes()))
-            .with_context(|| format!("setting {name} to {value}"))
+            .with_context(|| format!("cannot set the sysctl {name} to {value}"))
     }
 
     fn service(&mut self, action: ServiceAction) -> Result<()> {

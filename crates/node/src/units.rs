@@ -27,7 +27,7 @@ const UNITS: [(&str, &str); 3] = [
 
 /// Takes the lock that must be held from reading the journal to writing it.
 pub fn lock() -> Result<fs::File> {
-    let file = fs::File::create(LOCK).with_context(|| format!("opening {LOCK}"))?;
+    let file = fs::File::create(LOCK).with_context(|| format!("cannot open {LOCK}"))?;
     file.lock()?;
     Ok(file)
 }
@@ -69,10 +69,12 @@ fn install_program() -> Result<()> {
     let (program, new) = (Path::new(PROGRAM), format!("{PROGRAM}.new"));
     let folder = program.parent().unwrap_or(program);
     Linux.make_folder(folder)?;
-    fs::copy("/proc/self/exe", &new).with_context(|| format!("copying the guard to {new}"))?;
+    fs::copy("/proc/self/exe", &new).with_context(|| format!("cannot copy the guard to {new}"))?;
     if let Err(error) = run(&new, &["--version"]) {
         fs::remove_file(&new)?;
-        return Err(error.context("the guard does not run on this host; use a static build"));
+        return Err(error.context(
+            "the guard does not run on this host; use a statically linked build of poolkeeper",
+        ));
     }
     Linux.sync(Path::new(&new))?;
     Linux.rename(Path::new(&new), program)?;

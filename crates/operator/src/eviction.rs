@@ -38,21 +38,31 @@ pub fn drain_action(
     let mut reasons = Vec::new();
     let has_controller = pod.owner_references().iter().any(|owner| owner.controller == Some(true));
     if !has_controller && !policy.evict_unmanaged_pods {
-        reasons.push("no controller would make it again; see evictUnmanagedPods".to_owned());
+        reasons.push(
+            "no controller would recreate the pod; to evict it, set evictUnmanagedPods".to_owned(),
+        );
     }
     let mut volumes = pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
     if let Some(volume) = volumes.find(|volume| volume.empty_dir.is_some())
         && !policy.delete_empty_dir_data
     {
-        reasons.push(format!("its emptyDir {} would be lost; see deleteEmptyDirData", volume.name));
+        reasons.push(format!(
+            "the data in emptyDir {} would be lost; to evict the pod, set deleteEmptyDirData",
+            volume.name
+        ));
     }
     if let Some(mark) = protection(pod, now).filter(|_| !policy.evict_protected_pods) {
         let value = &pod.annotations()[mark];
-        reasons.push(format!("it is marked {mark}={value}; see evictProtectedPods"));
+        reasons.push(format!(
+            "the pod has the annotation {mark}={value}; to evict it, set evictProtectedPods"
+        ));
     }
     if let Some(volume) = host_data(pod).filter(|_| !policy.evict_protected_pods) {
         let name = &volume.name;
-        reasons.push(format!("its hostPath {name} would stay behind; see evictProtectedPods"));
+        reasons.push(format!(
+            "the data in hostPath {name} would stay on the node; to evict the pod, set \
+             evictProtectedPods"
+        ));
     }
     match reasons.is_empty() || pod.metadata.deletion_timestamp.is_some() {
         true => DrainAction::Evict,

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 /// The image that this program runs from, as the manifests give it. `program` is for the error.
 pub fn own_image(program: &str) -> Result<String> {
     let image = std::env::var("POOLKEEPER_IMAGE").ok();
-    image.with_context(|| format!("the {program} lacks POOLKEEPER_IMAGE"))
+    image.with_context(|| {
+        format!("the environment variable POOLKEEPER_IMAGE is not set for the {program}")
+    })
 }
 
 /// A container that meets the restricted Pod Security level.

@@ -47,25 +47,29 @@ pub fn no_operator(leader: &Leader, pools: &[Pool]) -> Option<Problem> {
     let Leader { is_alive: false, namespace, renewed } = leader else { return None };
     let since = match renewed {
         Some(renewed) => format!("its Lease was last renewed at {renewed:.0}"),
-        None => "none holds the Lease".to_owned(),
+        None => "no replica holds the leader Lease".to_owned(),
     };
     let message = format!(
-        "No operator is running: {since}. Until one is, nothing acts on a Pool, and each Pool's \
-         status stays as it was."
+        "No operator is running: {since}. Until an operator runs, changes to Pools have no \
+         effect, and their status is not updated."
     );
     let selector = "-l app.kubernetes.io/component=operator";
     let mut next = vec![
         advice(
-            "See why its pods do not run:",
+            "Find out why the operator's pods are not running:",
             format!("kubectl -n {namespace} describe deployment,pods {selector}"),
         ),
         advice(
-            "If they run, see why they cannot reach the API server:",
+            "If the pods are running, find out why they cannot reach the API server:",
             format!("kubectl -n {namespace} logs deployment/{OPERATOR}"),
         ),
     ];
     if pools.iter().any(|pool| pool.spec.mode == Mode::Manage) {
-        next.push(advice("If a revision has cut it off, run this on the operator's node:", REVERT));
+        next.push(advice(
+            "If a revision has cut the operator off from the API server, run this on the \
+             operator's node:",
+            REVERT,
+        ));
     }
     Some(Problem { kind: Kind::NoOperator, nodes: Vec::new(), message, next })
 }
@@ -133,40 +137,46 @@ fn describe(kind: Kind, pool: &str, nodes: Vec<String>) -> Problem {
     let diagnose =
         advice("Find the cause:", format!("poolkeeper diagnose --cluster --node {first}"));
     let lift = advice(
-        "Or let it take work unchecked:",
+        "Or remove the taint, so that the node accepts pods without passing its gates:",
         format!("kubectl taint node {first} {STARTUP_TAINT}-"),
     );
     let (message, next) = match kind {
         Kind::NotReadyInRollout => (
-            format!("Not Ready during the rollout of the Pool {pool}: {names}."),
+            format!("These nodes of the Pool {pool} are not Ready during its rollout: {names}."),
             vec![
                 diagnose,
                 advice(
-                    "Unless it is only rebooting, take the revision back:",
+                    "Unless the node is only rebooting, roll the revision back:",
                     format!("poolkeeper rollout undo {pool}"),
                 ),
                 advice("If the node cannot be reached, run this on its console:", REVERT),
             ],
         ),
         Kind::KubeletDown => (
-            format!("The kubelet is down or silent, in the Pool {pool}: {names}."),
+            format!(
+                "The kubelet is down or has stopped reporting on these nodes of the Pool {pool}: \
+                 {names}."
+            ),
             vec![
                 diagnose,
                 advice(
-                    "Or, on the node:",
+                    "Or run this on the node:",
                     "journalctl -b -u kubelet -u containerd | poolkeeper diagnose",
                 ),
-                advice("Once it is cured, on the node:", "systemctl restart kubelet"),
+                advice(
+                    "After you have fixed the cause, run this on the node:",
+                    "systemctl restart kubelet",
+                ),
             ],
         ),
         Kind::NotReady | Kind::NoOperator => {
-            (format!("Not Ready, in the Pool {pool}: {names}."), vec![diagnose])
+            (format!("These nodes of the Pool {pool} are not Ready: {names}."), vec![diagnose])
         }
         Kind::Gated => (
-            format!("Waiting behind the start-up taint, in the Pool {pool}: {names}."),
+            format!("These nodes of the Pool {pool} still have the start-up taint: {names}."),
             vec![
                 advice(
-                    "Its conditions name the gate to open:",
+                    "The Node's conditions show which gate has not passed:",
                     format!("kubectl describe node {first}"),
                 ),
                 lift,
@@ -174,11 +184,12 @@ fn describe(kind: Kind, pool: &str, nodes: Vec<String>) -> Problem {
         ),
         Kind::GatedWithoutPool => (
             format!(
-                "Waiting behind the start-up taint, in no Pool, so nothing will lift it: {names}."
+                "These nodes have the start-up taint, but no Pool selects them, so nothing will \
+                 remove the taint: {names}."
             ),
             vec![
                 advice(
-                    "Have a Pool select one of its labels:",
+                    "Create or edit a Pool to select one of the node's labels:",
                     format!("kubectl get node {first} --show-labels"),
                 ),
                 lift,

@@ -108,7 +108,9 @@ impl Validator<'_> {
                     }),
                     Some(Ok(verdict)) => unknown = Some(verdict.clone()),
                     Some(Err(_)) | None => {
-                        let why = format!("{revision} cannot be judged for an upgrade of {name}");
+                        let why = format!(
+                            "revision {revision} cannot be checked for a kubelet upgrade on {name}"
+                        );
                         unknown = Some(NextRelease::Unknown(why));
                     }
                 }

@@ -28,7 +28,7 @@ pub fn unmanaged_nodes(members: &[Member]) -> Vec<String> {
     }
     by_reason
         .into_iter()
-        .map(|(reason, nodes)| format!("{} left alone: {reason}", some_of(nodes)))
+        .map(|(reason, nodes)| format!("poolkeeper does not manage {}: {reason}", some_of(nodes)))
         .collect()
 }
 
@@ -122,7 +122,7 @@ fn state(decision: &Decision, inputs: &Inputs, validity: &Validity) -> (&'static
     if let Err(errors) = validity {
         ("Invalid", errors.join("; "))
     } else if spec.mode == Mode::Observe && rollout.slots.is_empty() {
-        ("Observing", "no host is changed".to_owned())
+        ("Observing", "the Pool is in Observe mode, so poolkeeper changes no host".to_owned())
     } else if let Some(halt) = rollout.halt() {
         ("Halted", halt.to_string())
     } else if !rollout.slots.is_empty() {
@@ -139,13 +139,19 @@ fn state(decision: &Decision, inputs: &Inputs, validity: &Validity) -> (&'static
         let next = inputs
             .wanted
             .filter(|wanted| *wanted != target)
-            .map(|wanted| format!("; {wanted} waits"));
-        ("Paused", format!("no further node is started on{}", next.unwrap_or_default()))
+            .map(|wanted| format!("; {wanted} will roll out when the Pool is resumed"));
+        (
+            "Paused",
+            format!(
+                "the rollout is paused, so no more nodes are updated{}",
+                next.unwrap_or_default()
+            ),
+        )
     } else if inputs.wanted != rollout.target.as_deref() || rollout.target.is_none() {
         (
             "Waiting",
             format!(
-                "for the agents of {}",
+                "waiting for the agents of these nodes to report: {}",
                 some_of(names(members, |member| member.membership == Membership::AgentSilent))
             ),
         )
@@ -153,14 +159,14 @@ fn state(decision: &Decision, inputs: &Inputs, validity: &Validity) -> (&'static
         let canaries = some_of(rollout.canaries.iter().map(|canary| &canary.node));
         let how_long = match &decision.last_check {
             Some(check) => format!("waiting for {check}"),
-            None => format!("for {} from {}", spec.rollout.soak, since.0),
+            None => format!("for {}, starting at {}", spec.rollout.soak, since.0),
         };
-        ("Soaking", format!("{target} on {canaries}, {how_long}"))
+        ("Soaking", format!("testing {target} on {canaries}, {how_long}"))
     } else if behind.is_empty() && rollout.proven {
         let pin = if spec.pinned_revision.is_some() { ", which is pinned" } else { "" };
         let but =
             if unmanaged_nodes.is_empty() { String::new() } else { format!("; {unmanaged_nodes}") };
-        ("Updated", format!("the nodes run {target}{pin}{but}"))
+        ("Updated", format!("the nodes run the revision {target}{pin}{but}"))
     } else {
         ("Waiting", blocker(decision.blocker, rollout, members, &behind))
     }
@@ -177,22 +183,25 @@ fn blocker(
     let cordoned = names(members, is_cordoned);
     let skipped = format!("{}, which someone else has cordoned", some_of(&cordoned));
     match (blocker, rollout.blocked_drains.first().or(rollout.failed_probes.last())) {
-        (Some(Blocker::Window), _) => "for a maintenance window".to_owned(),
+        (Some(Blocker::Window), _) => "waiting for a maintenance window".to_owned(),
         (Some(Blocker::ControlPlane), _) => {
-            "for every other control-plane node to be healthy".to_owned()
+            "waiting for every other control-plane node to be healthy".to_owned()
         }
         (Some(Blocker::Budget), _) if down.is_empty() => {
             format!(
-                "maxUnavailable is used up by {skipped}; lift that cordon, or raise maxUnavailable"
+                "maxUnavailable is used up by {skipped}; remove that cordon, or raise \
+                 maxUnavailable"
             )
         }
         (Some(Blocker::Budget), _) => {
             format!("maxUnavailable is used up by {}", some_of(down.iter().chain(&cordoned)))
         }
         (None, Some(failure)) => failure.message.clone(),
-        (None, None) if !down.is_empty() => format!("for {} to be healthy", some_of(down)),
-        (None, None) if !cordoned.is_empty() => format!("for {skipped}"),
-        (None, None) => format!("{} cannot take {} now", some_of(behind), rollout.target()),
+        (None, None) if !down.is_empty() => format!("waiting for {} to be healthy", some_of(down)),
+        (None, None) if !cordoned.is_empty() => format!("waiting for {skipped}"),
+        (None, None) => {
+            format!("{} cannot be updated to {} now", some_of(behind), rollout.target())
+        }
     }
 }
 

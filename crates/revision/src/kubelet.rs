@@ -129,10 +129,12 @@ impl LayeredConfig {
 pub fn running_settings(mut configz: Value) -> Result<String, String> {
     const MAX_BYTES: usize = 64 << 10;
     let settings = configz.get_mut("kubeletconfig").and_then(Value::as_object_mut);
-    let settings = settings.filter(|all| !all.is_empty()).ok_or("it holds no configuration")?;
+    let settings = settings
+        .filter(|all| !all.is_empty())
+        .ok_or("the response contains no kubelet configuration")?;
     settings.remove(poolkeeper_kubelet::SECRET_FIELD);
     let text = Some(json!(settings).to_string()).filter(|text| text.len() <= MAX_BYTES);
-    text.ok_or(format!("it is over {} KiB", MAX_BYTES >> 10))
+    text.ok_or(format!("the configuration is larger than {} KiB", MAX_BYTES >> 10))
 }
 
 /// The first of the revision's settings that a running kubelet's /configz does not show.

@@ -24,13 +24,14 @@ pub(crate) fn judge(base: &Base, content: &Content) -> NextRelease {
     let Some(next) = after.target.version.map(|version| Version { minor: version.minor + 1 })
     else {
         return NextRelease::Unknown(
-            "an upgrade cannot be judged without the kubelet's version".to_owned(),
+            "an upgrade cannot be checked, because the kubelet's version is not known".to_owned(),
         );
     };
     let target = Target { version: Some(next), ..after.target };
     if target.blind_spot().is_some() {
         return NextRelease::Unknown(format!(
-            "an upgrade to {next} cannot be judged, since that release has no table yet"
+            "an upgrade to {next} cannot be checked, because poolkeeper has no data for that \
+             version yet"
         ));
     }
     let known = assess(&bare.layers, target);

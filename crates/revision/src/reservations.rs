@@ -138,7 +138,7 @@ fn reservations(values: &Values) -> Vec<Reservation> {
                 &[("kubeReserved", key), ("systemReserved", key), ("evictionHard", signal)],
                 "nothing would be left for pods",
             ),
-            demand(&[("evictionSoft", signal)], "it would evict its pods for ever"),
+            demand(&[("evictionSoft", signal)], "the kubelet would evict pods all the time"),
             demand(&[("evictionMinimumReclaim", signal)], "an eviction would never end"),
         ]
     };

@@ -22,7 +22,10 @@ pub(crate) fn ignored(base: &Base, from: &Content, to: &Content) -> Vec<String> 
     let handlers = to.runtime_handlers.iter();
     let handlers = handlers.filter(|(name, new)| from.runtime_handlers.get(*name) != Some(new));
     let handlers = handlers.filter_map(|(name, _)| {
-        let taken = runtime.handlers.contains(name).then_some("containerd defines it already");
+        let taken = runtime
+            .handlers
+            .contains(name)
+            .then_some("containerd's configuration already defines this handler");
         let why = runtime.ignores_handlers.as_deref().or(taken)?;
         Some(format!("the handler {name:?} would have no effect: {why}"))
     });
@@ -37,7 +40,8 @@ fn why_ignored(path: &str, text: &str, content: &Content, runtime: &Runtime) -> 
         return match text.parse::<toml::Table>() {
             Err(error) => Some(format!("it is not valid TOML: {}", error.message())),
             Ok(table) if runtime.needs_host_table && !table.contains_key("host") => Some(
-                "containerd 1 drops a hosts.toml that has no `host` table. Add an empty `[host]`"
+                "containerd 1.x ignores a hosts.toml that has no `host` table. Add an empty \
+                 `[host]`"
                     .to_owned(),
             ),
             Ok(_) => None,
@@ -51,11 +55,13 @@ fn why_ignored(path: &str, text: &str, content: &Content, runtime: &Runtime) -> 
     if is_named {
         None
     } else if content.files.contains_key(&format!("{REGISTRY_FOLDER}/{registry}/{HOSTS}")) {
-        Some(format!("beside a {HOSTS}, containerd reads only the files that it names"))
+        Some(format!(
+            "if a directory has a {HOSTS}, containerd reads only the files that are named in it"
+        ))
     } else if CERTIFICATES.iter().any(|ending| name.ends_with(ending)) {
         None
     } else {
-        Some(format!("containerd reads only REGISTRY/{HOSTS} and certificates there"))
+        Some(format!("in that directory, containerd reads only REGISTRY/{HOSTS} and certificates"))
     }
 }
 
@@ -84,7 +90,7 @@ mod tests {
         for (given, expected) in [
             (&[("r/hosts.toml", mirror), ("r/root.txt", "")][..], None),
             (&[("r/ca.crt", "")], None),
-            (&[("r/hosts.toml", mirror), ("r/ca.crt", "")], Some("files that it names")),
+            (&[("r/hosts.toml", mirror), ("r/ca.crt", "")], Some("files that are named in it")),
             (&[("r/hosts.yaml", mirror)], Some("reads only REGISTRY")),
             (&[("hosts.toml", mirror)], Some("reads only REGISTRY")),
             (&[("r/hosts.toml", "password = hunter2")], Some("not valid TOML")),

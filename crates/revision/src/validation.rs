@@ -12,9 +12,10 @@ const FOLDERS: [&str; 3] =
 const MAX_BYTES: usize = 256 << 10;
 const MAX_NAME_BYTES: usize = 200;
 
-const RUNS_PROGRAMS: &str = "makes the kernel run a program as root";
-const IS_ONE_WAY: &str = "cannot be set back without a reboot, so it could not be rolled back";
-const IS_AN_ACTION: &str = "is an action and not a setting";
+const RUNS_PROGRAMS: &str = "is not allowed, because it makes the kernel run a program as root";
+const IS_ONE_WAY: &str =
+    "is not allowed, because only a reboot can undo it, so it could not be rolled back";
+const IS_AN_ACTION: &str = "is not allowed, because it triggers an action and is not a setting";
 /// Two names for one switch.
 const FORWARDING: [&str; 2] = ["net.ipv4.ip_forward", "net.ipv4.conf.all.forwarding"];
 const SYSCTLS: &[(&str, &str)] = &[
@@ -36,7 +37,10 @@ pub fn validation_errors(content: &Content) -> Vec<String> {
         all.push(format!("the content is larger than {} KiB", MAX_BYTES >> 10));
     }
     if content.kubelet.contains_key(SECRET_FIELD) {
-        all.push(format!("{SECRET_FIELD} holds credentials, and a revision is no secret"));
+        all.push(format!(
+            "{SECRET_FIELD} is not allowed, because it contains credentials and a revision is not \
+             stored as a Secret"
+        ));
     }
     for (name, value) in &content.sysctls {
         all.extend(sysctl(name, &value.0).map(|why| format!("the sysctl {name:?} {why}")));
@@ -45,10 +49,14 @@ pub fn validation_errors(content: &Content) -> Vec<String> {
         let inside = FOLDERS.iter().find_map(|folder| path.strip_prefix(folder));
         let is_plain = |part| is_word(part, "._-:") && !part.starts_with('.');
         if !inside.is_some_and(|relative| relative.split('/').all(is_plain)) {
-            all.push(format!("the file {path:?} is not a plain path in {}", FOLDERS.join(", ")));
+            all.push(format!(
+                "the file {path:?} must have a plain path (letters, digits and ._-: only, and no \
+                 name that starts with a dot) inside one of these directories: {}",
+                FOLDERS.join(", ")
+            ));
         }
         if content.files.keys().any(|other| other.starts_with(&format!("{path}/"))) {
-            all.push(format!("{path:?} is both a file and a folder"));
+            all.push(format!("{path:?} is used as both a file and a directory"));
         }
         if file
             .mode
@@ -61,17 +69,24 @@ pub fn validation_errors(content: &Content) -> Vec<String> {
     let roles = Role::all().map(Role::name);
     for (name, permission) in &content.permissions {
         if !roles.contains(&name.as_str()) {
-            all.push(format!("permissions are for {}, not {name:?}", roles.join(", ")));
+            all.push(format!(
+                "the keys of permissions must be among {}, but one is {name:?}",
+                roles.join(", ")
+            ));
         }
         if permission.mode.is_some() && permission.mask().is_none() {
             all.push(format!(
-                "the mode of {name:?} must be three octal digits, and let its owner read"
+                "the mode of {name:?} must be three octal digits, and must allow the owner to \
+                 read the file"
             ));
         }
     }
     for (name, handler) in &content.runtime_handlers {
         if !is_word(name, "-") || name.contains(char::is_uppercase) {
-            all.push(format!("the handler {name:?} needs a name that a RuntimeClass can give"));
+            all.push(format!(
+                "the handler {name:?} needs a name that is valid in a RuntimeClass: lowercase \
+                 letters, digits and dashes"
+            ));
         }
         if !is_word(&handler.runtime_type, ".-_") || !handler.runtime_type.contains('.') {
             all.push(format!(
@@ -91,9 +106,9 @@ pub fn validation_errors(content: &Content) -> Vec<String> {
 
 fn sysctl(name: &str, value: &str) -> Option<&'static str> {
     if !name.contains('.') || !name.split('.').all(|part| is_word(part, "_-")) {
-        Some("is not a name like vm.swappiness")
+        Some("is not a valid name; a valid name looks like vm.swappiness")
     } else if value.trim().is_empty() || value.contains(|c: char| c.is_control() && c != '\t') {
-        Some("needs a value of one line")
+        Some("needs a value that is one line and not empty")
     } else if ONE_WAY_VALUES.contains(&(name, value.trim())) {
         Some(IS_ONE_WAY)
     } else if FORWARDING.contains(&name) && is_zero(value) {

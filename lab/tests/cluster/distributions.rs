@@ -16,7 +16,7 @@ fn a_host_that_cannot_be_managed_says_why_once_and_is_still_observed() -> Result
     lab.kubectl().apply(object("Pool", POOL, json!({"nodeSelector": {}, "mode": "Manage"})))?;
     let cluster = Cluster::around(lab);
     let status = cluster.wait_for_state("Refused")?;
-    assert!(message(&status, "Manageable").contains("Bottlerocket owns"), "{status:#}");
+    assert!(message(&status, "Manageable").contains("Bottlerocket manages"), "{status:#}");
     let logs = ["logs", "-n", NAMESPACE, "daemonset/poolkeeper-managing-agent"];
     let log = cluster.kubectl().run(&logs)?;
     assert_eq!(log.matches("Bottlerocket").count(), 1, "{log}");

@@ -133,7 +133,7 @@ fn uninstalling_in_mid_rollout_leaves_nothing_stuck() -> Result<()> {
     let cluster = Cluster::start(2)?;
     cluster.kubectl().run(&["run", "stranger", "-n", NAMESPACE, "--image=absent"])?;
     let (status, text) = cluster.cli_status(&["uninstall"])?;
-    assert!(status == 2 && text.contains("also holds stranger"), "{text}");
+    assert!(status == 2 && text.contains("also contains other pods: stranger"), "{text}");
     cluster.kubectl().run(&["delete", "pod/stranger", "-n", NAMESPACE, "--force"])?;
 
     cluster.edit_pool(json!({"rollout": {"steadyFor": "20s"}}))?;

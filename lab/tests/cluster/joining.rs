@@ -152,7 +152,7 @@ fn join_stops_at_a_bridge_over_the_control_plane_and_goes_on_once_it_has_moved()
 
     new.host.sh("ip address flush dev docker0; ip address add 192.168.99.1/24 dev docker0")?;
     let join = "172.17.0.2:6443 --label pool=a --taint dedicated=a:NoSchedule --timeout 5m";
-    let ready = (0, "new is Ready, and takes work once its Pool's gates pass\n".to_owned());
+    let ready = (0, "new is Ready, and will accept pods once its Pool's gates pass\n".to_owned());
     assert_eq!(new.try_join(join)?, ready);
     let (joined, kubelet) =
         (lab.node_object("new")?, crate::harness::kubelet_invocation(&new.host));

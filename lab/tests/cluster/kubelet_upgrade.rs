@@ -69,7 +69,7 @@ fn a_gate_that_the_next_kubelet_lacks_is_warned_of_and_taken_off_by_the_host() -
     let status = cluster.wait_for_state("Invalid")?;
     assert!(message(&status, "Valid").contains(REMOVED_GATE), "{status:#}");
     let attempt = &cluster.node_state("node-1")?["status"]["attempt"];
-    assert!(attempt["message"].as_str().unwrap().contains("took the revision off"), "{attempt:#}");
+    assert!(attempt["message"].as_str().unwrap().contains("removed the revision"), "{attempt:#}");
     assert!(attempt["cause"]["id"].as_str().unwrap().contains("feature-gate"), "{attempt:#}");
 
     cluster.configure("gate", content(json!({})))?;

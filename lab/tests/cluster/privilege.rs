@@ -52,14 +52,14 @@ fn only_an_administrator_opts_a_node_in(lab: &Lab) -> Result<()> {
     let binding = ["read", "--clusterrole=read", "--group=system:serviceaccounts"];
     lab.kubectl().run(&[&["create", "clusterrolebinding"], &binding[..]].concat())?;
     for who in [&[&*operator][..], &[&operator, "--subresource=status"]] {
-        assert_refused(lab, &[&label, who].concat(), "may change no node's labels");
+        assert_refused(lab, &[&label, who].concat(), "not allowed to change node labels");
     }
     let kubelet = ["--as=system:node:node-1", "--as-group=system:nodes"];
     assert_refused(lab, &[&label[..], &kubelet].concat(), "not allowed to modify labels");
     // NodeRestriction does not take a user outside system:nodes for a kubelet, so only the
     // admission policy refuses this.
     let unrestricted = ["--as=system:node:node-1", "--as-group=system:masters"];
-    assert_refused(lab, &[&label[..], &unrestricted].concat(), "a kubelet may not set");
+    assert_refused(lab, &[&label[..], &unrestricted].concat(), "a kubelet is not allowed to set");
     Ok(())
 }
 
@@ -114,7 +114,10 @@ fn the_default_install_diagnoses_and_scans_without_privilege() -> Result<()> {
         scan["result"] == "NonCompliant" && scan.to_string().contains("has mode 644"),
         "{scan:#}"
     );
-    assert!(scan["remediation"]["instructions"][POOL].to_string().contains("mends"), "{scan:#}");
+    assert!(
+        scan["remediation"]["instructions"][POOL].to_string().contains("this change fixes"),
+        "{scan:#}"
+    );
     assert_eq!(cluster.cli_status(&["status", POOL])?.0, 0);
 
     cluster.edit_pool(json!({"mode": "Manage"}))?;

@@ -112,7 +112,7 @@ fn a_rollout_waits_for_its_window_and_names_a_blocking_budget() -> Result<()> {
     cluster.edit_pool(json!({"rollout": {"windows": never, "drainTimeout": "12s"}}))?;
     cluster.configure("fewer-pods", json!({"kubelet": {"maxPods": 60}}))?;
     cluster.wait_for_pool("the closed window", |status| {
-        status["message"] == "for a maintenance window"
+        status["message"] == "waiting for a maintenance window"
     })?;
     assert_eq!(cluster.ordered_nodes()?.len(), 0);
 

@@ -82,6 +82,7 @@ fn a_registry_file_or_a_handler_counts_only_if_containerd_takes_it() -> Result<(
 
     restart_with(&new, &before, &defining("second"))?;
     cluster.wait_for("the drift", TIMEOUT, || {
-        Ok(message(&cluster.pool()?, "Drifted").contains("lost the handler second"))
+        Ok(message(&cluster.pool()?, "Drifted")
+            .contains("no longer has the runtime handler second"))
     })
 }

@@ -41,17 +41,17 @@ fn undo_and_status_say_when_no_operator_is_there_and_name_each_way_out() -> Resu
     })?;
     assert_ne!(cluster.fetch(&lease)?["spec"]["holderIdentity"].as_str().unwrap(), "");
     let (status, text) = cluster.cli_status(&["rollout", "undo", POOL])?;
-    assert!(status == 1 && text.contains("no operator is there"), "{status}: {text}");
+    assert!(status == 1 && text.contains("saved in the Pool, but no operator"), "{status}: {text}");
     wait_for_status(&cluster, 1, &["No operator is running", "guard --revert"])?;
 
     cluster.kubectl().run(&["taint", "node", "node-1", &format!("{TAINT}:NoSchedule")])?;
     wait_for_status(
         &cluster,
         1,
-        &["start-up taint, in the Pool workers", "kubectl taint node node-1"],
+        &["the Pool workers still have the start-up taint", "kubectl taint node node-1"],
     )?;
     cluster.edit_pool(json!({"nodeSelector": {"matchLabels": {"a": "b"}}}))?;
-    wait_for_status(&cluster, 1, &["in no Pool"])?;
+    wait_for_status(&cluster, 1, &["no Pool selects them"])?;
     cluster.edit_pool(json!({"nodeSelector": {"matchLabels": null}}))?;
     cluster.kubectl().run(&[
         "scale",
@@ -60,7 +60,7 @@ fn undo_and_status_say_when_no_operator_is_there_and_name_each_way_out() -> Resu
         NAMESPACE,
         "--replicas=1",
     ])?;
-    wait_for_status(&cluster, 0, &["the nodes run none"])?;
+    wait_for_status(&cluster, 0, &["the nodes run the revision none"])?;
 
     node.sh("systemctl stop kubelet")?;
     wait_for_status(&cluster, 1, &["The kubelet is down", "systemctl restart kubelet"])

@@ -47,7 +47,7 @@ fn invalid_revisions_and_pools_that_may_not_manage_touch_no_node() -> Result<()>
         json!({"nodeSelector": {"matchLabels": {"kubernetes.io/hostname": "node-2"}}}),
     ))?;
     cluster.wait_for_pool("both nodes to be left alone", |status| {
-        ["GKE owns", "rival selects it too"]
+        ["GKE manages", "rival selects it too"]
             .iter()
             .all(|why| message(status, "Manageable").contains(why))
     })?;

@@ -18,8 +18,8 @@ fn attempt(lab: &Lab, args: &[&str]) -> Result<(bool, String)> {
         anyhow::Ok((output.status.success(), String::from_utf8(output.stderr)?))
     };
     lab.wait_for("a review", TIMEOUT, || {
-        answer =
-            Some(run(&["--dry-run=server"])?).filter(|outcome| !outcome.1.contains("not checked"));
+        answer = Some(run(&["--dry-run=server"])?)
+            .filter(|outcome| !outcome.1.contains("this object was not checked"));
         Ok(answer.is_some())
     })?;
     match answer.unwrap() {

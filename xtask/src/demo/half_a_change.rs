@@ -11,9 +11,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     let node = lab.node("node-1")?;
     let soft = json!({"memory.available": "200Mi"});
 
-    say(
-        "Without poolkeeper, a soft threshold lands before its grace period, and the kubelet dies.",
-    );
+    say("Without poolkeeper, evictionSoft is set without its grace period, and the kubelet exits.");
     let before = node.read(CONFIG)?;
     node.write(CONFIG, format!("{before}evictionSoft: {soft}\n"))?;
     node.sh("systemctl restart kubelet")?;
@@ -24,7 +22,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     node.sh("systemctl restart kubelet")?;
     lab.wait_for("the kubelet", TIMEOUT, || node.sh(HEALTH).map(|_| true))?;
 
-    say("With poolkeeper, the half is refused.");
+    say("With poolkeeper, the incomplete change is rejected.");
     let selector = json!({"matchLabels": {"kubernetes.io/hostname": node.name()}});
     let pace = json!({"soak": "1s", "steadyFor": "3s"});
     let pool = json!({"nodeSelector": selector, "mode": "Manage", "rollout": pace});
@@ -43,13 +41,16 @@ pub fn play(lab: &Lab) -> Result<()> {
     let (_, refusal) = refusal.split_once('\n').unwrap_or_default();
     show("kubectl create --dry-run=server -f half.yaml", refusal);
 
-    say("The whole change rolls out.");
+    say("The complete change rolls out.");
     change["spec"]["kubelet"]["evictionSoftGracePeriod"] = json!({"memory.available": "90s"});
     show("kubectl apply -f whole.yaml", &lab.kubectl().apply(change)?);
     lab.wait_for("the rollout", TIMEOUT, || {
         let status = &lab.fetch("/apis/poolkeeper.dev/v1alpha1/pools/workers")?["status"];
         Ok(status["state"] == "Updated" && status["rollout"]["target"] != "none")
     })?;
-    ensure!(lab.kubectl().configz(node.name())?["evictionSoft"] == soft, "it is not in force");
+    ensure!(
+        lab.kubectl().configz(node.name())?["evictionSoft"] == soft,
+        "the change was not applied"
+    );
     show_kubectl(lab, &["get", "pools"])
 }

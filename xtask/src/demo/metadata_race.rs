@@ -16,7 +16,7 @@ pub fn play(lab: &Lab) -> Result<()> {
         lab.kubectl().apply(deployment)
     };
 
-    say("Without poolkeeper, every new pod crashes. The server is a stand-in, ten seconds late.");
+    say("Without poolkeeper, every new pod crashes. The mock metadata server is ten seconds late.");
     deploy("bare", json!({}))?;
     lab.wait_for("the crashes", TIMEOUT, || {
         Ok(lab.pods_of("bare")?.iter().filter(|pod| has_failed(pod)).count() == REPLICAS)
@@ -24,7 +24,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     show_kubectl(lab, &["get", "pods", "-lapp=bare"])?;
     lab.kubectl().run(&["delete", "deployment/bare"])?;
 
-    say("With poolkeeper and the label poolkeeper.dev/wait=gcp-token, none does.");
+    say("With poolkeeper and the label poolkeeper.dev/wait=gcp-token, no pod crashes.");
     metadata::wait_for_injection(lab)?;
     deploy("kept", metadata::wait_label())?;
     ensure!(!lab.wait_for_pods("kept", REPLICAS)?.iter().any(has_failed), "a pod has failed");

@@ -20,7 +20,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     let show_pods =
         |name: &str| show_kubectl(lab, &["get", "pods", &format!("-lapp={name}"), COLUMNS]);
 
-    say("Without poolkeeper, the new node is Ready, takes a replica, and cannot start it.");
+    say("Without poolkeeper, the new node is Ready and gets a pod, but cannot start it.");
     JoiningNode::boot(lab, "ungated")?.join("--no-gates")?;
     lab.wait_for_node("ungated", "its taints to go", |node| node["spec"]["taints"].is_null())?;
     deploy("web")?;
@@ -32,7 +32,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     lab.kubectl().run(&["delete", "deployment/web"])?;
     lab.delete_node("ungated")?;
 
-    say("With poolkeeper, a gate keeps work off the new node, and says why.");
+    say("With poolkeeper, a gate keeps pods off the new node, and says why.");
     let gates =
         json!({"timeout": "5s", "checks": [{"name": "pull", "image": {"name": PRIVATE_IMAGE}}]});
     let pool = json!({"nodeSelector": {"matchLabels": {"pool": "new"}}, "gates": gates});

@@ -17,10 +17,10 @@ use self::output::say;
 type Incident = (&'static str, fn(&Lab) -> Result<()>);
 
 const INCIDENTS: [Incident; 4] = [
-    ("Docker's bridge covers the control plane's address", shadowed_range::play),
+    ("Docker's bridge network contains the control plane's IP address", shadowed_range::play),
     ("Half of a kubelet change is applied", half_a_change::play),
     ("New pods ask for credentials before the metadata server knows them", metadata_race::play),
-    ("A new pool's nodes may not pull the image", missing_credentials::play),
+    ("A new pool's nodes are not allowed to pull the image", missing_credentials::play),
 ];
 
 pub fn run() -> Result<()> {

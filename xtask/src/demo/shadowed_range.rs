@@ -9,7 +9,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     let new = JoiningNode::boot(lab, "bridged")?;
     new.host.sh("ip link add docker0 up type bridge; ip address add 172.17.0.1/16 dev docker0")?;
 
-    say("Without poolkeeper, kubeadm hangs, and the cluster never hears of it.");
+    say("Without poolkeeper, kubeadm hangs, and the node never appears in the cluster.");
     let join = format!("kubeadm join {ADDRESS}:6443");
     let script = format!("timeout 10 {join} {} --skip-phases preflight 2>&1", new.credentials);
     let (status, output) = new.run(&script)?;

@@ -6,12 +6,20 @@ use super::options::{Options, Switch, check_image};
 use super::parts::{self, Part};
 
 const SWITCHES: [(Switch, &str); 4] = [
-    (Switch::Manage, "Add the privileged agent that changes hosts, on the nodes that are opted in"),
-    (Switch::WebhookOnly, "Only the admission webhook, unprivileged, as for OpenShift"),
-    (Switch::CertManager, "Have cert-manager issue the webhook's certificate"),
+    (
+        Switch::Manage,
+        "Add the privileged agent that changes hosts. It runs only on nodes with the label\n# \
+         node-restriction.kubernetes.io/poolkeeper=manage",
+    ),
+    (
+        Switch::WebhookOnly,
+        "Install only the admission webhook, which needs no privileges. Use this on OpenShift",
+    ),
+    (Switch::CertManager, "Use cert-manager to issue the webhook's certificate"),
     (
         Switch::PauseBadRenders,
-        "Let the webhook pause an OpenShift pool that rolls a bad render out",
+        "Allow the webhook to pause an OpenShift MachineConfigPool that is rolling out a bad\n# \
+         rendered MachineConfig",
     ),
 ];
 
@@ -21,8 +29,10 @@ pub fn chart(options: &Options) -> Result<Vec<(String, String)>> {
     if !options.image.is_empty() {
         check_image(options.image)?;
     }
-    let mut values =
-        format!("# An image whose entry point is poolkeeper\nimage: \"{}\"\n", options.image);
+    let mut values = format!(
+        "# The container image to run. Its entry point must be poolkeeper\nimage: \"{}\"\n",
+        options.image
+    );
     for (switch, meaning) in SWITCHES {
         let is_on = options.switches.contains(&switch);
         values += &format!("# {meaning}\n{}: {is_on}\n", value_name(switch));

@@ -12,7 +12,7 @@ pub const OPT_IN: &str = "node-restriction.kubernetes.io/poolkeeper";
 /// What to run so that poolkeeper may change a host.
 pub fn how_to_manage() -> String {
     format!(
-        "apply `poolkeeper install --manage` (with Helm, set manage=true), and run `kubectl label \
-         node NODE {OPT_IN}=manage`"
+        "apply the output of `poolkeeper install --manage` (with Helm, set manage=true), and run \
+         `kubectl label node NODE {OPT_IN}=manage`"
     )
 }

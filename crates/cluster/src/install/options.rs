@@ -22,7 +22,10 @@ pub struct Options<'a> {
 
 pub(super) fn check_image(image: &str) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-/:@[]".contains(c);
-    ensure!(!image.is_empty() && image.chars().all(is_allowed), "{image:?} is not an image name");
+    ensure!(
+        !image.is_empty() && image.chars().all(is_allowed),
+        "{image:?} is not a valid image name"
+    );
     Ok(())
 }
 
@@ -32,11 +35,11 @@ pub(super) fn check_namespace(namespace: &str) -> Result<()> {
         (1..64).contains(&namespace.len())
             && namespace.chars().all(is_allowed)
             && namespace.trim_matches('-') == namespace,
-        "{namespace:?} is not a namespace name"
+        "{namespace:?} is not a valid namespace name"
     );
     ensure!(
         namespace != "default" && !namespace.starts_with("kube-"),
-        "poolkeeper needs a namespace of its own, since `uninstall` deletes it"
+        "poolkeeper needs a namespace of its own, because `uninstall` deletes the namespace"
     );
     Ok(())
 }

@@ -2,13 +2,16 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What `poolkeeper diagnose` makes of the node's journal.
+/// A fault that poolkeeper has diagnosed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cause {
-    /// For `poolkeeper explain`.
+    /// The id of the fault, such as runtime/down. `poolkeeper explain ID` describes it.
     pub id: String,
+    /// How sure the diagnosis is: certain, likely or possible.
     pub confidence: String,
+    /// What is wrong, in one or more sentences.
     pub message: String,
+    /// How to fix the fault.
     pub cure: String,
 }
 
@@ -32,10 +35,11 @@ impl Cause {
     }
 }
 
-/// What the agent makes of its node's journal now.
+/// The fault that the agent currently finds in its node's systemd journal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NodeDiagnosis {
+    /// The fault, with its cure.
     pub cause: Cause,
-    /// By the node's clock.
+    /// When the agent first found the fault, by the node's clock.
     pub since: Time,
 }

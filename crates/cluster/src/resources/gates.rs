@@ -19,15 +19,20 @@ pub const METADATA_VARIABLES: [&str; 3] =
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Gates {
-    /// All must pass before the start-up taint is lifted.
+    /// The gates, at most 16. All of them must pass before the operator removes the start-up taint
+    /// from a node. The default is an empty list.
     #[schemars(length(max = 16))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     pub checks: Vec<Gate>,
-    /// A gate that has not passed by then is diagnosed.
+    /// How long a node has to pass its gates, counted from when the operator first sees it in the
+    /// Pool. After that, the operator diagnoses each gate that has not passed, and applies
+    /// onTimeout. The default is 5m.
     pub timeout: Interval,
-    /// Whether the node then stays gated, or takes work all the same.
+    /// What happens to a node after the timeout. Hold keeps the start-up taint and keeps trying the
+    /// gates. Release removes the taint, so the node accepts pods anyway. The default is Hold.
     pub on_timeout: OnTimeout,
-    /// Tries the gates on the pool's newest nodes and reports, and holds no node.
+    /// If true, the operator tries the gates on the Pool's ten newest nodes and reports the
+    /// results, but removes the start-up taint without waiting for them. The default is false.
     pub dry_run: bool,
 }
 
@@ -44,9 +49,12 @@ pub enum OnTimeout {
     Release,
 }
 
-/// A name, and exactly one kind of check.
+/// One gate: a name, and exactly one of daemonSet, http, tcp, metadata, image, runtimeClass and
+/// revision.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gate {
+    /// The name of the gate: up to 32 lowercase letters, digits and dashes. The gate's Node
+    /// condition is gates.poolkeeper.dev/NAME.
     #[schemars(regex(pattern = "^[a-z0-9]([a-z0-9-]{0,30}[a-z0-9])?$"))]
     pub name: String,
     #[serde(flatten)]
@@ -56,44 +64,59 @@ pub struct Gate {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Check {
-    /// This DaemonSet's pod on the node is ready.
+    /// Passes when this DaemonSet's pod on the node is ready. The DaemonSet must tolerate the
+    /// start-up taint.
     DaemonSet {
+        /// The namespace of the DaemonSet.
         #[schemars(regex(pattern = "^[a-z0-9][a-z0-9-]*$"))]
         namespace: String,
+        /// The name of the DaemonSet.
         #[schemars(regex(pattern = "^[a-z0-9][a-z0-9.-]*$"))]
         name: String,
     },
-    /// A pod on the node gets a status from 200 to 399. $(NODE_IP) is the node's address.
+    /// Passes when a probe pod on the node gets an HTTP status from 200 to 399.
     Http {
+        /// The http or https URL to request. $(NODE_IP) is replaced by the node's IP address.
         #[schemars(regex(pattern = "^https?://"))]
         url: String,
     },
-    /// A pod on the node can connect to HOST:PORT. $(NODE_IP) is the node's address.
+    /// Passes when a probe pod on the node can open a TCP connection.
     Tcp {
+        /// The HOST:PORT to connect to. $(NODE_IP) is replaced by the node's IP address.
         #[schemars(regex(pattern = "^.+:[0-9]+$"))]
         address: String,
     },
-    /// A pod on the node gets a token from Google's metadata server.
+    /// Passes when a probe pod on the node gets an access token from Google's metadata server.
     Metadata {
-        /// HOST or HOST:PORT, in place of Google's own.
+        /// The metadata server to ask, as HOST or HOST:PORT. The default is
+        /// metadata.google.internal.
         #[serde(skip_serializing_if = "Option::is_none")]
         host: Option<String>,
     },
-    /// The node pulls this image with its own identity. The image is not run.
-    Image { name: String },
-    /// A pod of this RuntimeClass starts on the node.
-    RuntimeClass { name: String },
-    /// The node runs the pool's last good revision. A managed pool has this gate unasked.
+    /// Passes when the node pulls an image with its own identity, without an image pull secret.
+    /// Nothing in the image is run.
+    Image {
+        /// The image to pull, such as registry.example/app:stable.
+        name: String,
+    },
+    /// Passes when a probe pod with this RuntimeClass runs on the node.
+    RuntimeClass {
+        /// The name of the RuntimeClass.
+        name: String,
+    },
+    /// Passes when the node runs the Pool's last good revision, or a target that has passed its
+    /// soak period. Pools in Manage mode get this gate automatically.
     Revision {},
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GatesStatus {
-    /// Nodes that wait behind a gate, or that would in a dry run.
+    /// The number of nodes that are waiting for a gate, or that would be waiting if this were not a
+    /// dry run.
     #[serde(default)]
     pub gated_nodes: u32,
-    /// Some of the gates that they wait for, the stuck ones first.
+    /// Up to ten of the gates that nodes are waiting for. Gates that have timed out are first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closed: Vec<ClosedGate>,
 }
@@ -101,14 +124,20 @@ pub struct GatesStatus {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClosedGate {
+    /// The name of the node that is waiting.
     pub node: String,
+    /// The name of the gate.
     pub gate: String,
+    /// Why the gate has not passed, in one CamelCase word, such as PodNotReady.
     pub reason: String,
+    /// Why the gate has not passed, in a sentence.
     pub message: String,
-    /// It is past the deadline.
+    /// True if the gate has not passed within spec.gates.timeout.
     #[serde(default, skip_serializing_if = "is_default")]
     #[serde(rename = "stuck")]
     pub is_stuck: bool,
+    /// The diagnosed fault, if one was found. A gate is diagnosed after the timeout, or at once in
+    /// a dry run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
 }

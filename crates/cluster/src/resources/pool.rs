@@ -6,13 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{BrakePolicy, Disruption, Gates, Interval, PoolStatus, RepairPolicy, is_default};
 
+/// Which nodes are in the Pool, and what poolkeeper does with them.
 #[derive(CustomResource, Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "poolkeeper.dev",
     version = "v1alpha1",
     kind = "Pool",
     category = "poolkeeper",
-    doc = "A set of nodes, and how configuration reaches them.",
+    doc = "A Pool selects a set of nodes, and defines how they are gated, repaired and given new \
+           configuration.",
     status = "PoolStatus",
     derive = "PartialEq",
     printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.mode"}"#,
@@ -25,40 +27,49 @@ use super::{BrakePolicy, Disruption, Gates, Interval, PoolStatus, RepairPolicy, 
 )]
 #[serde(rename_all = "camelCase")]
 pub struct PoolSpec {
-    /// The pool's nodes. An empty selector selects all.
+    /// A label selector for the Pool's nodes. An empty selector selects all nodes.
     pub node_selector: LabelSelector,
-    /// Observe changes no host, and drains no Node. Manage rolls revisions out.
+    /// In Observe mode, poolkeeper changes no host and drains no node. In Manage mode, it also
+    /// rolls out revisions to the nodes. The default is Observe.
     #[serde(default)]
     pub mode: Mode,
-    /// What a node that registers with the start-up taint must pass before it takes work.
+    /// The checks that a node with the start-up taint must pass before it accepts pods. By default
+    /// there are none, except that Pools in Manage mode get the revision gate automatically.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gates: Option<Gates>,
-    /// Control-plane nodes are left out unless this is set, and then go one at a time.
+    /// If true, the Pool includes the control-plane nodes that match its selector, and they are
+    /// updated one at a time. The default is false.
     #[serde(default, skip_serializing_if = "is_default")]
     pub include_control_plane: bool,
-    /// Takes up no new revision and starts on no further node. Rollbacks go on.
+    /// If true, the Pool adopts no new revision and starts updating no more nodes. Rollbacks
+    /// continue, and new nodes still get the last good revision. The default is false.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused: bool,
-    /// Rolls out this PoolRevision, whatever the NodeConfigs say.
+    /// The name of a PoolRevision to roll out, regardless of the current NodeConfigs. By default
+    /// the Pool follows its NodeConfigs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pinned_revision: Option<String>,
-    /// Change this number to try failed revisions again.
+    /// Change this number to try failed revisions again, as `poolkeeper rollout retry` does. The
+    /// default is 0.
     #[serde(default, skip_serializing_if = "is_default")]
     pub retry: i64,
-    /// Whether a node that no longer matches its revision is only reported, or also repaired.
+    /// What happens when a node no longer matches its revision. Report only sets the Drifted
+    /// condition. Repair also applies the revision again. The default is Report.
     #[serde(default)]
     pub drift: DriftPolicy,
-    /// Whether, and how often, nodes that are down are repaired.
+    /// Whether nodes that are down are repaired, and how often. Repairs are disabled by default.
     #[serde(default)]
     pub repair: RepairPolicy,
-    /// When new machines count as failing alike, and what happens then.
+    /// When the brake is set because new machines keep failing with the same cause, and what the
+    /// brake does.
     #[serde(default)]
     pub brake: BrakePolicy,
-    /// The engine's names for this pool, where its nodes do not show them: a NodePool, a
-    /// MachineDeployment as NAMESPACE/NAME, or a node group of cluster-autoscaler.
+    /// The autoscaler's names for this Pool: a Karpenter NodePool, a MachineDeployment as
+    /// NAMESPACE/NAME, or a cluster-autoscaler node group. List them if they cannot be derived from
+    /// the Pool's nodes. The default is an empty list.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<String>,
-    /// The pace of a rollout.
+    /// How fast a revision is rolled out, and how nodes are drained and checked.
     #[serde(default)]
     pub rollout: RolloutPolicy,
 }
@@ -80,37 +91,49 @@ pub enum DriftPolicy {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct RolloutPolicy {
-    /// How many nodes get a revision before any other.
+    /// How many nodes get a new revision before all other nodes, from 1 to 100. The default is 1.
     #[schemars(range(min = 1, max = 100))]
     pub canaries: u32,
-    /// How long the canaries must stay healthy.
+    /// How long the canaries must stay healthy before the other nodes get the revision. The default
+    /// is 5m.
     pub soak: Interval,
-    /// A number, or a percentage that rounds down to no less than 1. Nodes that are not Ready, or
-    /// that someone has cordoned, count against it.
+    /// How many nodes can be unavailable at the same time: a number, or a percentage such as "25%".
+    /// A percentage is rounded down, to no less than 1. Nodes that are not Ready or that someone
+    /// has cordoned count as unavailable. The default is 1.
     #[schemars(schema_with = "count_or_percentage")]
     pub max_unavailable: IntOrString,
-    /// Drains or reboots even for changes that do not need it.
+    /// The least disruptive step to use for every change: Restart (of the kubelet), Drain or
+    /// Reboot. Set it to drain or reboot nodes even if a change does not need that. The default is
+    /// Restart.
     pub minimum_disruption: Disruption,
-    /// A drain that takes longer is given up, and tried again after as long.
+    /// How long a drain can take. After that, the operator gives up, waits for the same length of
+    /// time, and tries again. The default is 15m.
     pub drain_timeout: Interval,
-    /// Lets a drain evict pods that no controller would make again.
+    /// If true, a drain evicts pods that no controller would recreate. Otherwise such pods block
+    /// the drain. The default is false.
     pub evict_unmanaged_pods: bool,
-    /// Lets a drain evict pods with an emptyDir volume, whose data is then lost.
+    /// If true, a drain evicts pods that have an emptyDir volume, and the data in that volume is
+    /// lost. Otherwise such pods block the drain. The default is false.
     #[serde(skip_serializing_if = "is_default")]
     pub delete_empty_dir_data: bool,
-    /// Lets a drain evict pods that are marked karpenter.sh/do-not-disrupt, or
-    /// cluster-autoscaler.kubernetes.io/safe-to-evict: "false", and pods with a hostPath volume.
+    /// If true, a drain evicts pods that have a hostPath volume, the annotation
+    /// karpenter.sh/do-not-disrupt, or the annotation
+    /// cluster-autoscaler.kubernetes.io/safe-to-evict: "false". Otherwise such pods block the
+    /// drain. The default is false.
     #[serde(skip_serializing_if = "is_default")]
     pub evict_protected_pods: bool,
-    /// Changes nodes without trying a new pod on them before and after. For a cluster where no
-    /// probe pod can work, or for a revision that is to make pods work again.
+    /// If true, the operator does not run a probe pod on each node before and after the change. Use
+    /// it in a cluster where probe pods cannot work, or for a revision that is meant to make pods
+    /// work again. The default is false.
     #[serde(skip_serializing_if = "is_default")]
     pub skip_probes: bool,
-    /// How long a new kubelet process must stay healthy.
+    /// How long the restarted kubelet must stay healthy before the change counts as applied. The
+    /// default is 10s.
     pub steady_for: Interval,
-    /// How long a kubelet may take to get healthy before its node rolls back.
+    /// How long the kubelet has to become healthy before its node rolls back. The default is 40s.
     pub health_timeout: Interval,
-    /// When work on a node may start. With none, at any time.
+    /// The maintenance windows in which the update of a node can start. By default an update can
+    /// start at any time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub windows: Vec<Window>,
 }
@@ -158,15 +181,16 @@ fn count_or_percentage(_: &mut SchemaGenerator) -> Schema {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Window {
-    /// The days on which it opens. With none, every day.
+    /// The days on which the window opens: Mon, Tue, Wed, Thu, Fri, Sat or Sun. By default it opens
+    /// every day.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub days: Vec<Day>,
-    /// The time at which it opens, such as "22:00".
+    /// The time of day at which the window opens, such as "22:00".
     #[schemars(regex(pattern = "^([01][0-9]|2[0-3]):[0-5][0-9]$"))]
     pub start: String,
-    /// How long it stays open.
+    /// How long the window stays open, such as 4h or 1h30m.
     pub duration: Interval,
-    /// Such as Europe/Berlin. The default is UTC.
+    /// The time zone of `start` and `days`, such as Europe/Berlin. The default is UTC.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
 }

@@ -353,7 +353,7 @@ impl FileReader {
             (cut > 0, format!("only the first {line_kib} KiB of a line is read ({cut} cut)")),
             (
                 self.is_over_node_limit,
-                format!("only {MAX_NODES} nodes are kept; --node picks others"),
+                format!("only {MAX_NODES} nodes are kept; use --node to choose other nodes"),
             ),
             (left_out > 0, format!("{} ({left_out} lines left out)", FactBudget::describe())),
             (

@@ -115,8 +115,8 @@ pub(super) fn read(
     splitter.chunks.send_items();
     result?;
     let note = format!(
-        "its JSON is cut short, damaged or has a value of over {} MiB, so the rest of it was read \
-        as plain text",
+        "the JSON is truncated, damaged or has a value of over {} MiB, so the rest of the file \
+         was read as plain text",
         MAX_DOCUMENT_BYTES >> 20
     );
     Ok(Vec::from_iter((splitter.damaged_documents > 0).then_some(note)))

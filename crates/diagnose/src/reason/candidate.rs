@@ -13,7 +13,7 @@ use super::timing::{self, Readiness, Status, recurrence_limit};
 /// current state, so neither a success nor a silence in a log ends it.
 static DOWN_IN_UPDATE: FailureMode = FailureMode {
     stage: Stage::Kubelet,
-    headline: "{} went down in an update",
+    headline: "{} went down during an update",
     symptoms: Vec::new(),
     breaks: Vec::new(),
     ended_by: Vec::new(),

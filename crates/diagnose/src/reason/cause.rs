@@ -128,10 +128,10 @@ fn cause(
     let others =
         candidates.iter().filter(|candidate| candidate.hypothesis.placeholder.is_some()).count();
     if hypothesis.placeholder.is_some() && others > 1 {
-        message += &format!(" The same goes for {} more.", others - 1);
+        message += &format!(" The same error occurs for {} more.", others - 1);
     }
     if best.status == Status::Stale {
-        message += " The log goes on without this error, but shows no recovery.";
+        message += " The error stops before the end of the log, but the log shows no recovery.";
     }
     let logged = candidates.iter().filter(|candidate| candidate.update.is_none());
     let mut evidence = cited(logged.flat_map(|candidate| &candidate.hypothesis.failures));

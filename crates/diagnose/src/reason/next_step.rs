@@ -42,8 +42,9 @@ pub(super) fn for_missing_input(
 pub(super) fn for_mixed_log(node: &NodeEvidence) -> NextStep {
     NextStep {
         subject: node.subject.clone(),
-        why: "Some lines do not name their node, so a later success may be another node's. Export \
-            the log again with each line's host, or take it from the node:",
+        why: "Some log lines do not name their node, so a later success may come from another \
+              node. Export the log again with the host name on each line, or collect the log on \
+              the node:",
         commands: vec!["journalctl -b > NODE.log".to_owned()],
     }
 }

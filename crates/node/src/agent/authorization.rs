@@ -25,7 +25,7 @@ impl Authorization {
         if !self.is_managed() && !is_going_back {
             Some("no Pool with `mode: Manage` selects this node")
         } else if !has_slot {
-            Some("the order is not one that the node's Pool gave")
+            Some("the node's Pool did not request this change")
         } else {
             None
         }

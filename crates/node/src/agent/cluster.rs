@@ -22,7 +22,8 @@ pub struct Cluster {
 impl Cluster {
     pub fn new(config: Config, node: String) -> Result<Cluster> {
         let endpoint = Url::parse(&config.cluster_url.to_string(), "https")?.endpoint();
-        let token_file = config.auth_info.token_file.clone().context("the pod has no token")?;
+        let token_file =
+            config.auth_info.token_file.clone().context("the pod has no service account token")?;
         Ok(Cluster { client: api::client(config)?, node, endpoint, token_file })
     }
 

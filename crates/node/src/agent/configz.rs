@@ -17,7 +17,8 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 pub async fn read(node: &Node, token_file: &str) -> Result<Value> {
     let status = node.status.as_ref().context("the Node has no status")?;
     let port = status.daemon_endpoints.as_ref().and_then(|all| all.kubelet_endpoint.as_ref());
-    let port = u16::try_from(port.context("the Node names no port")?.port)?;
+    let port =
+        u16::try_from(port.context("the Node's status does not give the kubelet's port")?.port)?;
     let named = status.addresses.iter().flatten().filter_map(|named| named.address.parse().ok());
     let is_own = |address: &IpAddr| std::net::UdpSocket::bind((*address, 0)).is_ok();
     let addresses = [Ipv4Addr::LOCALHOST.into()].into_iter().chain(named).filter(is_own);
@@ -28,8 +29,12 @@ pub async fn read(node: &Node, token_file: &str) -> Result<Value> {
         let stream = TcpStream::connect::<&[std::net::SocketAddr]>(&addresses).await?;
         let stream = http::secure(Box::new(stream), &url, None).await?;
         let reply = http::get(stream, &url, &[("Authorization", &login)]).await?;
-        ensure!(reply.status != 403, "an agent may read it only from Kubernetes 1.33 on");
-        ensure!(reply.status == 200, "the kubelet answers {}", reply.status);
+        ensure!(
+            reply.status != 403,
+            "the kubelet denied access; the agent is allowed to read /configz only on Kubernetes \
+             1.33 and later"
+        );
+        ensure!(reply.status == 200, "the kubelet returned HTTP status {}", reply.status);
         Ok(serde_json::from_str(&reply.text().await?)?)
     };
     tokio::time::timeout(TIMEOUT, ask).await.context("the kubelet does not answer")?

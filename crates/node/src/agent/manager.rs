@@ -109,7 +109,12 @@ impl Manager {
             }
         }
         let refusal = status.attempt.as_ref().and_then(|attempt| attempt.message.as_deref());
-        tracing::info!(order.attempt, order.revision, refusal, "took an order");
+        tracing::info!(
+            order.attempt,
+            order.revision,
+            refusal,
+            "received a request to apply a revision"
+        );
         Ok(())
     }
 
@@ -125,7 +130,7 @@ impl Manager {
         });
         ensure!(
             revision_name(&pool, &content) == order.revision,
-            "the PoolRevision {} is missing, or does not match its name",
+            "the PoolRevision {} is missing, or its content does not match the hash in its name",
             order.revision
         );
         ensure!(
@@ -138,7 +143,7 @@ impl Manager {
             let link = Path::new(path)
                 .ancestors()
                 .find(|part| part.iter().count() > 4 && part.is_symlink());
-            ensure!(link.is_none(), "{path} leads through a symbolic link");
+            ensure!(link.is_none(), "the path {path} goes through a symbolic link");
         }
         let base = status.base.clone().context("the kubelet's configuration is unknown")?;
         let _lock = units::lock()?;
@@ -177,7 +182,7 @@ pub async fn check_configz(cluster: &Cluster, state: &NodeState, status: &mut No
         (Ok(configz), Some(base), Some(attempt)) => {
             attempt.mismatch = configz_mismatch(base, &committed(), &configz);
         }
-        (Err(error), ..) => tracing::info!("/configz is not compared: {error:#}"),
+        (Err(error), ..) => tracing::info!("cannot compare the revision with /configz: {error:#}"),
         _ => {}
     }
 }
@@ -191,7 +196,7 @@ pub async fn roll_back_if_unacknowledged(
     if state.spec.uninstall || !cluster.authorization(state).await?.is_unacknowledged(attempt) {
         return Ok(());
     }
-    tracing::warn!(attempt, "no operator has judged the change, so it is rolled back");
+    tracing::warn!(attempt, "no operator has verified the change, so it is rolled back");
     let _lock = units::lock()?;
     units::start_timer()?;
     transaction::roll_back_unacknowledged(&mut Linux, attempt)
@@ -225,7 +230,7 @@ fn refusal(order: &Order, why: &str) -> Attempt {
 fn uninstall() -> Result<()> {
     let _lock = units::lock()?;
     let journal = Journal::load(&Linux).unwrap_or_default();
-    ensure!(journal.as_ref().is_none_or(Journal::is_over), "a change is under way");
+    ensure!(journal.as_ref().is_none_or(Journal::is_over), "a change is in progress on this host");
     units::remove()?;
     journal.iter().try_for_each(|journal| journal.release_rollback(&mut Linux))?;
     match journal {

@@ -56,7 +56,7 @@ pub struct Options {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let mut config = Config::incluster().context("the agent runs only as a pod")?;
+    let mut config = Config::incluster().context("the agent can only run in a pod")?;
     // The token rotates, so it must stay within reach from the host's root.
     let credentials = fs::File::open(CREDENTIALS)?;
     let folder = format!("/proc/self/fd/{}", credentials.as_raw_fd());
@@ -66,16 +66,29 @@ pub async fn run(options: Options) -> Result<()> {
     let (follower, role) = if options.observes_only {
         (Follower::new(&root), Role::Observer(Box::new(Observer::new(root, None))))
     } else {
-        rustix::process::chroot(&root).with_context(|| format!("entering {}", root.display()))?;
+        rustix::process::chroot(&root)
+            .with_context(|| format!("cannot chroot to {}", root.display()))?;
         std::env::set_current_dir("/")?;
         (Follower::new(Path::new("/")), Role::on_own_host())
     };
 
     let mut registry = Registry::with_prefix("poolkeeper_node");
     let metrics = Metrics::default();
-    registry.register("kubelet_down", "The kubelet fails its health check", metrics.down.clone());
-    registry.register("drifted", "The host does not match its revision", metrics.drifted.clone());
-    registry.register("rolled_back", "The last attempt failed", metrics.failed.clone());
+    registry.register(
+        "kubelet_down",
+        "1 if the kubelet fails its health check",
+        metrics.down.clone(),
+    );
+    registry.register(
+        "drifted",
+        "1 if the host no longer matches its revision",
+        metrics.drifted.clone(),
+    );
+    registry.register(
+        "rolled_back",
+        "1 if the last attempt to apply a revision failed",
+        metrics.failed.clone(),
+    );
     let heartbeat = service::serve(options.listen, registry).await?;
     tracing::info!(node = options.node, options.observes_only, "started");
     let cluster = Cluster::new(config, options.node)?;
@@ -100,7 +113,7 @@ impl Role {
     fn on_own_host() -> Role {
         match detect::why_unmanageable(Path::new("/")).filter(|_| !units::are_installed()) {
             Some(why) => {
-                tracing::warn!("this host is only observed, since {why}");
+                tracing::warn!("this host is only observed, because {why}");
                 Role::Observer(Box::new(Observer::new("/".into(), Some(why))))
             }
             None => Role::Manager(Box::default()),
@@ -128,7 +141,9 @@ impl Agent {
             match tokio::time::timeout(pause, events.next()).await {
                 Ok(Some(Ok(Event::Apply(seen) | Event::InitApply(seen)))) => state = Some(seen),
                 Ok(Some(Ok(Event::Delete(_) | Event::Init))) => state = None,
-                Ok(Some(Err(error))) => tracing::warn!("watching the NodeState: {error}"),
+                Ok(Some(Err(error))) => {
+                    tracing::warn!("the watch of the NodeState failed: {error}")
+                }
                 Ok(Some(Ok(Event::InitDone)) | None) | Err(_) => {}
             }
             let Some(state) = &mut state else { continue };

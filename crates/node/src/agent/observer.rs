@@ -81,7 +81,8 @@ impl Observer {
 
     pub fn update(&mut self, status: &mut NodeStateStatus) {
         status.observes_only = self.obstacle.is_none();
-        let advice = || format!("its agent only observes. To manage it, {}", how_to_manage());
+        let advice =
+            || format!("the node's agent only observes. To manage the node, {}", how_to_manage());
         status.unmanageable = Some(self.obstacle.clone().unwrap_or_else(advice));
         status.base = self.kubelet().and_then(|found| base_at_root(&found, &self.root).ok());
         status.conditions.retain(|condition| condition.type_ != DRIFTED);
@@ -121,7 +122,7 @@ impl Observer {
             id: order.attempt,
             revision: order.revision.clone(),
             phase: Phase::Refused,
-            message: Some("the node has no managing agent to see the change through".to_owned()),
+            message: Some("the node has no managing agent to finish the change".to_owned()),
             is_inconclusive: true,
             ..Attempt::default()
         });

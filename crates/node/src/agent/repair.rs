@@ -24,7 +24,7 @@ pub fn run(step: RepairStep, runtime: &RuntimeInstallation) -> Result<()> {
         RepairStep::RestartRuntime => &runtime.unit,
         RepairStep::MarkForReplacement => return Ok(()),
     };
-    tracing::info!(unit, "restarting, as a repair");
+    tracing::info!(unit, "restarting a systemd unit to repair the node");
     // A unit that has hit its start limit would refuse.
     systemctl(&["reset-failed", unit]).ok();
     systemctl(&["--no-block", "restart", unit]).map(drop)

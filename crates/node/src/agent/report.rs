@@ -115,7 +115,11 @@ impl Reporter {
             status.attempt.as_mut().filter(|attempt| journal.is_none() && !attempt.phase.is_over())
         {
             lost.phase = Phase::RolledBack;
-            lost.message = Some("its journal was removed, so check the host by hand".to_owned());
+            lost.message = Some(
+                "poolkeeper's record of the change (journal.json) was removed from the host, so \
+                 check the host by hand"
+                    .to_owned(),
+            );
         }
         discovered
     }
@@ -157,7 +161,9 @@ impl Reporter {
     fn lost_handler(&self, journal: &Journal) -> Option<String> {
         let handlers = &journal.current().content.runtime_handlers;
         let name = self.runtime.settings.as_ref()?.missing(handlers)?;
-        Some(format!("containerd's effective configuration lost the handler {name}"))
+        Some(format!(
+            "containerd's effective configuration no longer has the runtime handler {name}"
+        ))
     }
 }
 
@@ -186,7 +192,8 @@ fn removal_attempt(journal: &Journal, removal: &Removal, known: Option<&Attempt>
         _ => Phase::RollingBack,
     };
     let known = known.filter(|known| known.id == id && known.phase == phase);
-    let message = "the kubelet kept exiting after its program or main file changed, so the host took the revision off";
+    let message = "the kubelet kept exiting after its binary or its main configuration file \
+        changed, so the host removed the revision";
     Attempt {
         phase,
         message: Some(message.to_owned()),
@@ -216,7 +223,7 @@ fn attempt(journal: &Journal, known: Option<&Attempt>) -> Attempt {
     };
     let suffix = match journal.stage {
         Stage::RolledBack { has_recovered: false } => {
-            ", and it is not healthy after the rollback either"
+            ", and the kubelet is still not healthy after the rollback"
         }
         _ => "",
     };

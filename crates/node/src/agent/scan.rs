@@ -24,7 +24,9 @@ pub struct ScanInput<'a> {
 }
 
 pub fn run(request: &ScanRequest, scan_input: &ScanInput, configz: Result<String>) -> ScanReport {
-    let configz = configz.context("neither a running kubelet's files nor its /configz can be read");
+    let configz = configz.context(
+        "the agent can read neither the running kubelet's configuration files nor its /configz",
+    );
     let evaluated = match &configz {
         Err(error) if !scan_input.is_complete => Err(anyhow!("{error:#}")),
         configz => evaluate(request, scan_input, configz.as_ref().ok()),
@@ -56,7 +58,7 @@ fn evaluate(
     let paths = |base| kubelet_files(base, (&layers, target), scan_input.root);
     for (role, path) in scan_input.base.iter().flat_map(paths) {
         let metadata =
-            fs::metadata(&path).with_context(|| format!("reading {}", path.display()))?;
+            fs::metadata(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let Access { mode, owner } = Access::from(&metadata);
         let path = Path::new("/").join(path.strip_prefix(scan_input.root).unwrap_or(&path));
         files.push(NodeFile { role, path: path.display().to_string(), mode, owner });

@@ -45,7 +45,7 @@ pub fn for_handlers(config: &str, handlers: &Handlers) -> Result<String> {
     }
     for (name, handler) in handlers {
         if runtimes().is_some_and(|runtimes| runtimes.contains_key(name)) {
-            bail!("it defines the handler {name} already");
+            bail!("the file already defines the handler {name}");
         }
         block += &section(&path(name), [("runtime_type", &handler.runtime_type)])?;
         if !handler.options.is_empty() {
@@ -53,9 +53,9 @@ pub fn for_handlers(config: &str, handlers: &Handlers) -> Result<String> {
         }
     }
     // A string with line breaks is written over several lines, so it could hold the marker.
-    ensure!(!block.contains(END), "a handler's option holds the line {:?}", END.trim_end());
+    ensure!(!block.contains(END), "an option of a handler contains the line {:?}", END.trim_end());
     Config::parse(&with_block(config, &block))
-        .context("it cannot take another table of handlers")?;
+        .context("the file would not be valid with another table of handlers")?;
     Ok(block)
 }
 

@@ -18,7 +18,8 @@ pub struct Config(pub Table);
 impl Config {
     /// Only the error's message is kept. The rest quotes the file, which may hold passwords.
     pub fn parse(text: &str) -> Result<Config> {
-        let invalid = |error: toml::de::Error| anyhow!("it is not valid TOML: {}", error.message());
+        let invalid =
+            |error: toml::de::Error| anyhow!("the file is not valid TOML: {}", error.message());
         text.parse().map(Config).map_err(invalid)
     }
 
@@ -36,7 +37,7 @@ impl Config {
         match self.0.get("version").and_then(Value::as_integer) {
             Some(2) => Ok(PLUGINS[0]),
             Some(3 | 4) => Ok(PLUGINS[1]),
-            _ => bail!("it needs a `version` of 2, 3 or 4"),
+            _ => bail!("the file needs a `version` of 2, 3 or 4"),
         }
     }
 
@@ -67,13 +68,16 @@ impl Config {
     pub fn check_added(&self, earlier: &Config, handlers: &Handlers) -> Result<()> {
         ensure!(
             self.missing(handlers).is_none(),
-            "containerd would drop or override a handler in it"
+            "containerd would drop or override a handler in this file"
         );
         for (name, handler) in earlier.handlers().filter(|(name, _)| !handlers.contains_key(*name))
         {
             let is_kept =
                 self.cri(&["containerd", "runtimes", name]).map(essence) == Some(essence(handler));
-            ensure!(is_kept, "a handler in it would displace containerd's settings for {name}");
+            ensure!(
+                is_kept,
+                "a handler in this file would replace containerd's settings for {name}"
+            );
         }
         Ok(())
     }

@@ -27,8 +27,8 @@ pub struct Containerd {
 impl Containerd {
     pub fn of(runtime: &RuntimeInstallation) -> Result<Containerd> {
         let program = runtime.program.as_deref().and_then(Path::to_str).unwrap_or("containerd");
-        let version =
-            version(&run(program, &["--version"])?).context("containerd gives no version")?;
+        let version = version(&run(program, &["--version"])?)
+            .context("`containerd --version` printed no version")?;
         Ok(Containerd { program: program.to_owned(), main_file: runtime.config.clone(), version })
     }
 
@@ -130,7 +130,7 @@ impl Containerd {
     fn dump(&self, main_file: &Path) -> Result<Config> {
         let path = main_file.to_string_lossy();
         let dump = run(&self.program, &["--log-level=error", "--config", &path, "config", "dump"])?;
-        Config::parse(&dump).context("reading containerd's settings")
+        Config::parse(&dump).context("cannot read containerd's settings")
     }
 }
 

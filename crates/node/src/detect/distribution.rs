@@ -9,8 +9,11 @@ use crate::base::kubelet_unit_file;
 use crate::process::host_path;
 
 const SYSTEMS: [(&str, &str); 2] = [
-    ("talos", "Talos owns its kubelet: use its machine configuration"),
-    ("bottlerocket", "Bottlerocket owns its kubelet: use its `settings.kubernetes`"),
+    ("talos", "Talos manages the kubelet; change its settings in the machine configuration"),
+    (
+        "bottlerocket",
+        "Bottlerocket manages the kubelet; change its settings in `settings.kubernetes`",
+    ),
 ];
 const SUPERVISORS: [(&str, Platform); 2] = [("k3s", Platform::K3s), ("rke2", Platform::Rke2)];
 
@@ -32,11 +35,13 @@ pub fn why_unmanageable(root: &Path) -> Option<String> {
     if let Some((name, platform)) = SUPERVISORS.iter().find(is_supervised) {
         let platform = platform.name();
         return Some(format!(
-            "{platform} owns its kubelet: use `kubelet-arg` in /etc/rancher/{name}/config.yaml"
+            "{platform} manages the kubelet; change its settings with `kubelet-arg` in \
+             /etc/rancher/{name}/config.yaml"
         ));
     }
     let has_systemd = host_path(root, "/run/systemd/system").exists();
-    (!has_systemd).then(|| "the host does not run systemd, which a rollback needs".to_owned())
+    (!has_systemd)
+        .then(|| "the host does not run systemd, which poolkeeper needs for rollbacks".to_owned())
 }
 
 #[cfg(test)]
@@ -54,9 +59,9 @@ mod tests {
                 &[systemd, unit, ("usr/lib/os-release", "ID=\"bottlerocket\"\r\n")],
                 Some("Bottlerocket"),
             ),
-            (&[systemd, k3s], Some("k3s owns")),
-            (&[k3s], Some("k3s owns")),
-            (&[systemd, ("var/lib/rancher/rke2/agent/x", "")], Some("RKE2 owns")),
+            (&[systemd, k3s], Some("k3s manages")),
+            (&[k3s], Some("k3s manages")),
+            (&[systemd, ("var/lib/rancher/rke2/agent/x", "")], Some("RKE2 manages")),
             (&[("etc/os-release", "ID=alpine\n")], Some("systemd")),
             (&[systemd, unit, k3s], None),
             (&[systemd, unit, ("etc/os-release", "ID=ubuntu\nVARIANT_ID=talos\n")], None),

@@ -18,8 +18,12 @@ const OLDEST_SUPPORTED: Version = Version { minor: 30 };
 
 /// Fails, with the reason, on a host that we cannot manage.
 pub fn kubelet(process: &Process) -> Result<KubeletInstallation> {
-    let version: Version = process.version.parse().context("the kubelet's version")?;
-    ensure!(version >= OLDEST_SUPPORTED, "kubelet {version} is older than {OLDEST_SUPPORTED}");
+    let version: Version = process.version.parse().context("cannot parse the kubelet's version")?;
+    ensure!(
+        version >= OLDEST_SUPPORTED,
+        "kubelet {version} is older than {OLDEST_SUPPORTED}, the oldest version that poolkeeper \
+         can manage"
+    );
     let unit = UnitText::new(&systemctl(&["cat", KUBELET_UNIT])?);
     let drop_ins = process.flag("--config-dir").map(DropIns::Folder);
     let drop_ins = drop_ins.or_else(|| unit.variable(|path| read_or_empty(path)));
@@ -29,7 +33,8 @@ pub fn kubelet(process: &Process) -> Result<KubeletInstallation> {
         kubeconfig: process.flag("--kubeconfig"),
         root_dir: process.flag("--root-dir").unwrap_or(DEFAULT_ROOT_DIR.into()),
         drop_ins: drop_ins.context(
-            "kubelet.service has no spare variable on its command line; start the kubelet with a --config-dir",
+            "the command line in kubelet.service has no unused variable through which poolkeeper \
+             can add --config-dir; start the kubelet with a --config-dir",
         )?,
     })
 }

@@ -34,7 +34,7 @@ impl RuntimeDetector {
             self.settings = None;
             match self.detect(base, pid) {
                 Ok(()) => self.pid = pid.to_owned(),
-                Err(error) => tracing::debug!("cannot survey the runtime: {error:#}"),
+                Err(error) => tracing::debug!("cannot inspect the container runtime: {error:#}"),
             }
         }
     }
@@ -107,6 +107,8 @@ fn ignores_registry_files(folders: Option<String>, settings: &Config) -> Option<
         None if mirrors.is_some_and(|table| !table.is_empty()) => {
             Some(format!("containerd uses `registry.mirrors` instead. Remove that, and set {cure}"))
         }
-        None => Some(format!("containerd does not read that folder. Set {cure}, and restart it")),
+        None => Some(format!(
+            "containerd does not read that directory. Set {cure}, and restart containerd"
+        )),
     }
 }

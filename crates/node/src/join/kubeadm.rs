@@ -48,8 +48,10 @@ fn configuration(
     taints: Vec<Value>,
     kubeadm: Version,
 ) -> Result<Value> {
-    let endpoint =
-        Url::parse(join_config.endpoint.as_deref().context("name the API server")?, "https")?;
+    let endpoint = Url::parse(
+        join_config.endpoint.as_deref().context("the API server's address is missing")?,
+        "https",
+    )?;
     let is_new = kubeadm >= FIRST_WITH_V1BETA4;
     let labels = join_config.labels.join(",");
     let flags = match is_new {
@@ -84,7 +86,7 @@ pub async fn join(
 ) -> Result<Option<String>> {
     let token = join_config.token.as_ref().context("a machine needs a token to join")?;
     let version = Command::new("kubeadm").args(["version", "--output=short"]).output();
-    let version = String::from_utf8(version.context("starting kubeadm")?.stdout)?;
+    let version = String::from_utf8(version.context("cannot start kubeadm")?.stdout)?;
     let settings =
         configuration(join_config, token, taints(options)?, version.parse().context("kubeadm")?)?;
     // The files have no name, so that even a kill leaves no token behind.
@@ -97,7 +99,7 @@ pub async fn join(
     let mut command = Command::new("kubeadm");
     command.args(["join", "--config=/dev/stdin"]).args(&options.kubeadm_args);
     command.stdin(Stdio::from(input)).stdout(output.try_clone()?).stderr(output.try_clone()?);
-    let mut child = command.spawn().context("starting kubeadm")?;
+    let mut child = command.spawn().context("cannot start kubeadm")?;
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,

@@ -50,7 +50,7 @@ async fn join(join_config: &JoinConfig, options: &Options<'_>) -> Result<JoinOut
         if firm.all(|cause| options.ignored.iter().any(|id| id == cause.fault.id)) {
             for cause in causes {
                 (options.progress)(&format!(
-                    "going on despite {}: {}",
+                    "continuing despite {}: {}",
                     cause.fault.id, cause.message
                 ));
             }
@@ -68,7 +68,7 @@ async fn join(join_config: &JoinConfig, options: &Options<'_>) -> Result<JoinOut
     let mut investigation = Investigation::new(Default::default());
     let mut failure = None;
     if is_joined() {
-        (options.progress)("it has joined already");
+        (options.progress)("this machine has already joined");
     } else {
         (options.progress)("running kubeadm join");
         if let Some(printed) = kubeadm::join(join_config, options, deadline).await? {
@@ -86,8 +86,9 @@ async fn join(join_config: &JoinConfig, options: &Options<'_>) -> Result<JoinOut
             let missing = missing_from(&serde_json::json!(seen), join_config, options)?;
             ensure!(
                 missing.is_empty(),
-                "{name} is Ready without {}, since a Node gets labels and taints only when it \
-                 first registers. Set them with kubectl, or delete the Node and reset this machine",
+                "{name} is Ready but does not have {}, because a Node gets labels and taints only \
+                 when it first registers. Set them with kubectl, or delete the Node and reset \
+                 this machine",
                 missing.join(", ")
             );
             return Ok(JoinOutcome::Ready { is_gated });

@@ -55,7 +55,7 @@ async fn query(
     let connect = async |server: &Url, proxy, caller, facts: &mut ApiServerFacts| {
         let transport = connection::find(server, proxy, caller, unchecked).await;
         let transport = transport.map_err(|failure| facts.connect_failure = failure);
-        transport.ok().context("the API server was not reached")
+        transport.ok().context("the API server could not be reached")
     };
     let knows_ca = !access.authorities.is_empty();
     let kubelet_variables = proxy::of_unit(KUBELET_UNIT).await;
@@ -68,7 +68,8 @@ async fn query(
     let mut transport = connect(&server, first_proxy.clone(), caller, facts).await?;
 
     let stream = http::secure(transport.open(&server).await?, &server, None).await;
-    let stream = stream.with_context(|| format!("{} does not speak TLS", server.endpoint()))?;
+    let stream =
+        stream.with_context(|| format!("the TLS handshake with {} failed", server.endpoint()))?;
     let info = http::get(stream, &server.at(CLUSTER_INFO), &[]).await?;
     facts.clock = info.headers.get("date").and_then(|date| read_clocks(date.to_str().ok()?));
     let (status, info) = (info.status, info.text().await?);
@@ -79,8 +80,9 @@ async fn query(
         compare_hashes(&access.ca_cert_hashes, &authorities, facts)?;
     } else {
         let text = data["kubeconfig"].as_str();
-        let text =
-            text.with_context(|| format!("kube-public/cluster-info gives {status}, and no CA"))?;
+        let text = text.with_context(|| {
+            format!("the request for kube-public/cluster-info returned status {status} and no CA")
+        })?;
         let found = Kubeconfig::parse(text, false).context("kube-public/cluster-info")?;
         authorities = found.authorities;
         compare_hashes(&access.ca_cert_hashes, &authorities, facts)?;
@@ -119,7 +121,8 @@ async fn query(
     }
     match version["gitVersion"].as_str() {
         Some(version) => facts.version = version.parse().ok(),
-        None => unchecked.add("version skew", format!("/version gives {status}")),
+        None => unchecked
+            .add("version skew", format!("the request for /version returned status {status}")),
     }
     if bearer.is_some() {
         let (_, config_map) = get(KUBELET_CONFIG, facts).await?;
@@ -131,7 +134,10 @@ async fn query(
                 (200, Ok(NodeSummary { created, is_ready, .. })) => {
                     facts.existing_node = Some(ExistingNode { created, is_ready });
                 }
-                _ => unchecked.add("the node's name", format!("its Node gives {status}")),
+                _ => unchecked.add(
+                    "whether the node name is in use",
+                    format!("the request for the Node returned status {status}"),
+                ),
             }
         }
     }
@@ -153,7 +159,7 @@ fn compare_hashes(
         expected: ca_cert_hashes.iter().map(|pin| pin.0.clone()).collect(),
         found: authorities.iter().filter_map(CaCertHash::of).map(|pin| pin.0).collect(),
     };
-    ensure!(facts.ca_hashes.is_match(), "the CA is not the one that was asked for");
+    ensure!(facts.ca_hashes.is_match(), "the cluster's CA does not match the expected hash");
     Ok(())
 }
 

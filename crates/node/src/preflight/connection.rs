@@ -57,7 +57,7 @@ pub async fn find(
     let (proxy, transport) = (proxy.url.endpoint(), Transport::Proxied(proxy));
     match timeout(CONNECT_TIMEOUT, transport.open(url))
         .await
-        .context("it does not answer")
+        .context("the proxy does not answer")
         .flatten()
     {
         Ok(_) => Ok(transport),
@@ -127,10 +127,11 @@ async fn route_to(address: IpAddr) -> Result<(Route, String)> {
     let json =
         run_program(&["ip", "-json", "route", "get", "fibmatch", &address.to_string()]).await?;
     let route = &serde_json::from_str::<Value>(&json)?[0];
-    let destination = match route["dst"].as_str().context("ip names no destination")? {
-        "default" => IpNet::new(address, 0)?.trunc(),
-        text => text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from))?,
-    };
+    let destination =
+        match route["dst"].as_str().context("`ip route get` printed no destination")? {
+            "default" => IpNet::new(address, 0)?.trunc(),
+            text => text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from))?,
+        };
     let hop = route["nexthops"].get(0).unwrap_or(route);
     let device = hop["dev"].as_str().unwrap_or_default().to_owned();
     let via = hop["gateway"].as_str().map(|gateway| format!(" via {gateway}"));

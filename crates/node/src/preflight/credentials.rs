@@ -23,7 +23,8 @@ impl Token {
         };
         ensure!(
             id.len() == 6 && secret.len() == 16 && is_plain(id) && is_plain(secret),
-            "a bootstrap token has 6 and then 16 small letters or digits, with a dot between"
+            "a bootstrap token is 6 lowercase letters or digits, a dot, and 16 more lowercase \
+             letters or digits"
         );
         Ok(Token { id: id.to_owned(), secret: secret.to_owned() })
     }
@@ -57,7 +58,7 @@ impl CaCertHash {
     pub fn parse(text: &str) -> Result<CaCertHash> {
         let hex = text.strip_prefix("sha256:").unwrap_or_default();
         let is_hash = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-        ensure!(is_hash, "a CA's hash is sha256: and 64 hexadecimal digits");
+        ensure!(is_hash, "a CA hash is sha256: followed by 64 hexadecimal digits");
         Ok(CaCertHash(text.to_lowercase()))
     }
 

@@ -49,19 +49,22 @@ impl ClusterAccess {
         let (ca_cert_hashes, token) =
             (join_config.ca_cert_hashes.clone(), join_config.token.clone());
         let given = join_config.endpoint.as_ref().map(|endpoint| Url::parse(endpoint, "https"));
-        let given = given.transpose().context("the API endpoint")?;
-        ensure!(given.as_ref().is_none_or(|url| url.is_tls), "the API endpoint must be https");
+        let given = given.transpose().context("invalid API server address")?;
+        ensure!(
+            given.as_ref().is_none_or(|url| url.is_tls),
+            "the API server address must use https"
+        );
         if let Some(server) = given.clone().filter(|_| !is_joined()) {
             return Ok(ClusterAccess { server, token, ca_cert_hashes, authorities: Vec::new() });
         }
         let path = if is_joined() { KUBECONFIG } else { BOOTSTRAP_KUBECONFIG };
         ensure!(
             Path::new(path).exists(),
-            "name the API server as HOST:PORT; there is no {KUBECONFIG}"
+            "give the API server's address as HOST:PORT, because {KUBECONFIG} does not exist"
         );
-        std::fs::File::open(path).with_context(|| format!("reading {path}"))?;
+        std::fs::File::open(path).with_context(|| format!("cannot read {path}"))?;
         let own = Kubeconfig::parse(&read_or_empty(path), true).context(path)?;
-        ensure!(own.server.is_tls, "{path} names a server that is not https");
+        ensure!(own.server.is_tls, "the server in {path} does not use https");
         // A node that has its certificate needs no token, and the one it came with has expired.
         let token = token.or_else(|| Token::parse(&own.token?).ok()).filter(|_| !is_joined());
         let server = given.unwrap_or(own.server);

@@ -65,8 +65,9 @@ pub fn probe(
     facts.kubelet.version = kubelet.process.version.parse().ok();
     if facts.kubelet.version >= Some(LAST_TO_SUPPORT_CONTAINERD_1) && facts.runtime.is_containerd_1
     {
-        let why = "it is containerd 1.x, which kubelets are planned to refuse from 1.38";
-        unchecked.add("the runtime's future", why);
+        let why =
+            "the runtime is containerd 1.x, and Kubernetes plans to stop supporting it in 1.38";
+        unchecked.add("whether later kubelets will work with the container runtime", why);
     }
     let is_running = kubelet.is_running;
     let root = kubelet.process.flag("--root-dir").unwrap_or_else(|| DEFAULT_ROOT_DIR.into());
@@ -108,7 +109,7 @@ fn base(
     if !is_running {
         anyhow::ensure!(
             Path::new(KUBELET_CONFIG).exists(),
-            "there is none here, and none came from the cluster"
+            "this machine has no kubelet configuration, and none could be read from the cluster"
         );
         process.arguments.insert(0, flag);
     }

@@ -62,11 +62,11 @@ async fn gather(join_config: &JoinConfig, unchecked: &Unchecked) -> Result<HostF
         )
     };
     if timeout(TIMEOUT, all).await.is_err() {
-        unchecked.add("some checks", format!("they did not end within {TIMEOUT:?}"));
+        unchecked.add("everything", format!("some checks did not end within {TIMEOUT:?}"));
     }
     facts.membership.has_foreign_ca =
         discovery.authorities.is_some_and(|authorities| membership::has_foreign_ca(&authorities));
-    match kubelet.context("it did not answer").flatten() {
+    match kubelet.context("the kubelet did not answer").flatten() {
         Ok(kubelet) => {
             let cluster_config = discovery.kubelet_config.as_deref();
             kubelet::probe(kubelet, join_config, cluster_config, &mut facts, unchecked);

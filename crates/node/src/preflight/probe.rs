@@ -13,7 +13,7 @@ pub struct Unchecked(RefCell<Vec<String>>);
 
 impl Unchecked {
     pub fn add(&self, what: &str, why: impl Display) {
-        self.0.borrow_mut().push(format!("{what}: {why:#}"));
+        self.0.borrow_mut().push(format!("could not check {what}: {why:#}"));
     }
 
     pub fn into_lines(self) -> Vec<String> {

@@ -35,7 +35,7 @@ pub async fn probe(endpoint: &str, facts: &mut RuntimeFacts, unchecked: &Uncheck
     let (runtime, dump) = surveyed.unwrap_or_else(|error| (Default::default(), Err(error.into())));
     if let Err(error) = &connected {
         if error.kind() == std::io::ErrorKind::PermissionDenied {
-            return unchecked.add("the runtime", "that needs root");
+            return unchecked.add("the container runtime", "connecting to its socket needs root");
         }
         facts.connect_error = Some(error.to_string());
         let syntax_error =
@@ -132,7 +132,7 @@ async fn absent_sandbox_image(
     variables: &Variables,
 ) -> Result<Option<SandboxImage>> {
     let image = config.text(&["sandbox_image"]).or(config.text(&["pinned_images", "sandbox"]));
-    let image = image.context("containerd names none")?;
+    let image = image.context("containerd's configuration names no sandbox image")?;
     let present =
         run_program(&["ctr", "--address", socket, "--namespace=k8s.io", "images", "list", "-q"])
             .await?;
@@ -141,17 +141,17 @@ async fn absent_sandbox_image(
     if present.lines().any(|line| line.ends_with(digest.unwrap_or(image))) {
         return Ok(None);
     }
-    let (registry, rest) = name.split_once('/').context("its name has no registry")?;
-    ensure!(registry.contains(['.', ':']) && registry != "docker.io", "it is on Docker Hub");
+    let (registry, rest) = name.split_once('/').context("the image name has no registry")?;
+    ensure!(registry.contains(['.', ':']) && registry != "docker.io", "the image is on Docker Hub");
     let mirrors = config.cri(&["registry", "mirrors"]).and_then(Value::as_table);
-    ensure!(mirrors.is_none_or(Table::is_empty), "it comes through registry.mirrors");
+    ensure!(mirrors.is_none_or(Table::is_empty), "the image is pulled through registry.mirrors");
     let (repository, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
     let path = format!("/v2/{repository}/manifests/{}?ns={registry}", digest.unwrap_or(tag));
 
     let hosts = hosts_of(registry, folders)?;
     ensure!(
         hosts.iter().all(|host| proxy::for_url(variables, host).is_none()),
-        "it comes through a proxy"
+        "the image is pulled through a proxy"
     );
     let ask = async |host: &Url| {
         let stream = TcpStream::connect((host.host.as_str(), host.port)).await?;
@@ -176,15 +176,18 @@ fn hosts_of(registry: &str, folders: &str) -> Result<Vec<Url>> {
     let mut texts = folders
         .flat_map(|folder| names.map(|name| read_or_empty(format!("{folder}/{name}/hosts.toml"))));
     let file = texts.find(|text| !text.is_empty()).unwrap_or_default();
-    let file: Table = file.parse().ok().context("its hosts.toml does not parse")?;
+    let file: Table = file.parse().ok().context("the registry's hosts.toml cannot be parsed")?;
     let mirrors = file.get("host").and_then(Value::as_table).into_iter().flat_map(Table::keys);
     let server = file.get("server").and_then(Value::as_str).unwrap_or(registry);
     let hosts = mirrors.map(String::as_str).chain([server]).map(|host| Url::parse(host, "https"));
     let mut hosts = hosts.collect::<Result<Vec<_>>>()?;
     hosts.dedup();
-    ensure!(hosts.iter().all(|host| host.path == "/"), "its mirror has a path of its own");
+    ensure!(
+        hosts.iter().all(|host| host.path == "/"),
+        "the URL of the registry's mirror has a path"
+    );
     let is_local =
         |host: &Url| host.is_tls && (host.host == "localhost" || host.host.starts_with("127."));
-    ensure!(!hosts.iter().any(is_local), "its registry is on this machine");
+    ensure!(!hosts.iter().any(is_local), "the registry is on this machine");
     Ok(hosts)
 }

@@ -37,9 +37,13 @@ impl Journal {
         let reason = match (self.cut_offs, is_back) {
             (0, _) | (1, false) => return true,
             (_, true) => {
-                "it cut the host off from the API server, and rolling back restored contact"
+                "the revision cut the host off from the API server, and rolling back restored the \
+                 connection"
             }
-            (_, false) => "the host lost the API server each time that it got the revision",
+            (_, false) => {
+                "the host lost its connection to the API server each time that it applied the \
+                 revision"
+            }
         };
         if let Some(failure) = &mut self.failure {
             (failure.reason, failure.is_inconclusive) = (reason.to_owned(), false);

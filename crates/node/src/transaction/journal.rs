@@ -183,7 +183,10 @@ impl Journal {
         let Some(file) = host.read(Path::new(PATH))? else { return Ok(None) };
         let unreadable = || format!("{PATH} cannot be read");
         let Header { version } = serde_json::from_str(&file.text).with_context(unreadable)?;
-        ensure!(version == VERSION, "{PATH} has version {version}, from a newer poolkeeper");
+        ensure!(
+            version == VERSION,
+            "{PATH} has format version {version}, so a newer poolkeeper wrote it"
+        );
         serde_json::from_str(&file.text).with_context(unreadable)
     }
 

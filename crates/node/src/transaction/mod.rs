@@ -75,10 +75,10 @@ pub fn revert(host: &mut impl Host) -> Result<()> {
     let is_ordered_change =
         |journal: &Journal| journal.found != journal.wanted && journal.removal.is_none();
     let journal = Journal::load(host)?.filter(is_ordered_change);
-    let mut journal = journal.context("this host has no change to go back from")?;
+    let mut journal = journal.context("this host has no change to roll back")?;
     if journal.failure.is_none() || journal.is_inconclusive() {
         let clock = host.clock()?;
-        journal.fail("it was reverted by hand", &clock);
+        journal.fail("the revision was reverted by hand", &clock);
         journal.boot = clock.boot;
         journal.save(host)?;
     }
@@ -95,11 +95,14 @@ pub fn roll_back_unacknowledged(host: &mut impl Host, attempt: i64) -> Result<()
     let clock = host.clock()?;
     if journal.cut_offs == 0 {
         journal.fail_inconclusively(
-            "the operator fell silent after the change, so the host rolled back",
+            "the operator stopped responding after the change, so the host rolled back",
             &clock,
         );
     } else {
-        journal.fail("it cut the operator off, which fell silent after each attempt", &clock);
+        journal.fail(
+            "the revision cut the operator off: the operator stopped responding after each attempt",
+            &clock,
+        );
     }
     journal.boot = clock.boot;
     journal.save(host)
@@ -126,7 +129,7 @@ fn record_boot(journal: &mut Journal, clock: &Clock) {
     let is_final = journal.boots > 0 || journal.removal.is_some();
     match journal.stage {
         Stage::Applying { .. } => {
-            journal.fail("the host went down while it was being written", clock)
+            journal.fail("the host went down while the revision was being written", clock)
         }
         Stage::Watching(_) | Stage::Applied if is_final => journal.stage = Stage::Applied,
         Stage::Verifying(_) | Stage::Rebooting { .. } | Stage::Watching(_) | Stage::Applied => {
@@ -146,7 +149,7 @@ fn step(journal: &mut Journal, host: &mut impl Host, clock: &Clock) -> Result<Pr
     let now = clock.uptime;
     match journal.stage.clone() {
         Stage::Applying { tries } if tries >= MAX_TRIES => {
-            journal.fail("the guard kept dying", clock)
+            journal.fail("the guard kept exiting while it applied the revision", clock)
         }
         Stage::Applying { tries } => {
             journal.stage = Stage::Applying { tries: tries + 1 };
@@ -170,7 +173,7 @@ fn step(journal: &mut Journal, host: &mut impl Host, clock: &Clock) -> Result<Pr
             restore(journal, host)?;
             // The files are back, so a service that still fails is for `Recovering` to report.
             if let Err(error) = restart(journal, host) {
-                tracing::warn!("restarting after the rollback: {error:#}");
+                tracing::warn!("cannot restart the services after the rollback: {error:#}");
             }
             journal.stage = Stage::Recovering(Watch::starting(host.clock()?.uptime));
         }
@@ -268,7 +271,7 @@ impl Journal {
 
     fn cut_off(&mut self, clock: &Clock) {
         self.fail_inconclusively(
-            "the host lost the API server after the change, and rolled back",
+            "the host lost its connection to the API server after the change, and rolled back",
             clock,
         );
     }

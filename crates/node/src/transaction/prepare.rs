@@ -36,7 +36,7 @@ pub fn prepare(
 ) -> Result<Journal> {
     let NodeFacts { base, installation, .. } = node;
     let last = Journal::load(host)?;
-    ensure!(last.as_ref().is_none_or(Journal::is_over), "another change is under way");
+    ensure!(last.as_ref().is_none_or(Journal::is_over), "another change is in progress");
     let lost_contact =
         last.as_ref().filter(|last| last.is_inconclusive() && last.new.revision == order.revision);
     let cut_offs = lost_contact.map_or(0, |last| last.cut_offs + 1);
@@ -132,7 +132,8 @@ fn state_of(content: &Content, node: &NodeFacts, host: &impl Host) -> Result<Hos
         let block =
             block::for_handlers(&runtime_config(host, runtime)?.text, &content.runtime_handlers);
         setup.handlers = Some(
-            block.with_context(|| format!("adding handlers to {}", runtime.config.display()))?,
+            block
+                .with_context(|| format!("cannot add handlers to {}", runtime.config.display()))?,
         );
     }
     Ok(setup)

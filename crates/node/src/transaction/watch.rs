@@ -69,10 +69,10 @@ impl Watch {
     pub fn soak_failure(&self, order: &Order, now: u64) -> Option<String> {
         let timeout = order.health_timeout.0;
         if self.exits() > EXITS_AFTER_RESTART {
-            Some(format!("the kubelet exited {} times during the soak", self.exits()))
+            Some(format!("the kubelet exited {} times during the soak period", self.exits()))
         } else if self.unresponsive_since.is_some_and(|since| now.saturating_sub(since) >= timeout)
         {
-            Some(format!("the kubelet was not healthy for {timeout} s during the soak"))
+            Some(format!("the kubelet was not healthy for {timeout} s during the soak period"))
         } else {
             None
         }

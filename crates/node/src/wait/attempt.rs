@@ -79,7 +79,9 @@ async fn request(
     let json: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
     Ok(match status {
         200 if json["access_token"].as_str().is_some_and(|token| !token.is_empty()) => Ok(()),
-        ..400 => Err(ProbeFailure::Malformed(format!("its {status} holds no token"))),
+        ..400 => Err(ProbeFailure::Malformed(format!(
+            "its response has status {status} but contains no token"
+        ))),
         _ if body.contains("access_token") => Err(ProbeFailure::Status(status, String::new())),
         _ => {
             Err(ProbeFailure::Status(status, body.trim().chars().take(MAX_QUOTED_CHARS).collect()))

@@ -40,7 +40,7 @@ impl Target {
 
     pub fn tcp(address: &str) -> Result<Target> {
         let url = Url::parse(address, "http").context("--tcp")?;
-        ensure!(address.ends_with(&format!(":{}", url.port)), "--tcp takes HOST:PORT");
+        ensure!(address.ends_with(&format!(":{}", url.port)), "--tcp expects HOST:PORT");
         Ok(Target { kind: Kind::Tcp, url })
     }
 

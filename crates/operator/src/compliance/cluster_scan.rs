@@ -17,8 +17,9 @@ use poolkeeper_revision::Reservations;
 use super::kubelet::{Kubelet, configz};
 
 const NODES_AT_ONCE: usize = 16;
-const BLIND_SPOT: &str = "the API shows no file's mode or owner, no command line and no sysctl, so \
-    those controls are manual, and kernel-defaults rests on the setting alone. A ComplianceScan sees them";
+const BLIND_SPOT: &str = "the Kubernetes API does not show file modes, file owners, the kubelet's \
+    command line or sysctls. The controls that need them are marked manual, and kernel-defaults \
+    checks only the kubelet setting. A ComplianceScan can check all of them";
 
 pub struct ClusterScan {
     pub reading: Reading,
@@ -38,7 +39,7 @@ impl ClusterScan {
         let mut nodes =
             list_labelled::<Node, Kubelet>(client, selector.unwrap_or_default()).await?;
         nodes.retain(|node| only.is_none_or(|name| node.machine.name == name));
-        ensure!(!nodes.is_empty(), "the cluster has no such node");
+        ensure!(!nodes.is_empty(), "no node in the cluster matches");
         let capacities = nodes.iter().map(|node| node.machine.capacity);
         let least_capacity = capacities.fold(Capacity::default(), Capacity::least);
         let ask = async |node: Kubelet| (configz(client, &node.machine.name).await, node);
@@ -95,7 +96,8 @@ impl ClusterScan {
     ) -> Result<Change> {
         ensure!(
             self.nodes.len() <= 1,
-            "the nodes are of {} kinds, and a change is for one; choose a pool with --selector, or a node with --only",
+            "the nodes have {} different configurations, but --remediate works on one; choose a \
+             pool with --selector, or a node with --only",
             self.nodes.len()
         );
         let (node, configz) = self.nodes.first().context("no node's /configz could be read")?;

@@ -54,7 +54,8 @@ pub(crate) fn form_of(node: &NodeSummary) -> Form {
 pub async fn configz(client: &Client, node: &str) -> Result<String> {
     let request = Request::new("/api/v1/nodes").get_subresource("proxy/configz", node)?;
     let answer = tokio::time::timeout(CONFIGZ_TIMEOUT, call(client.request(request)));
-    running_settings(answer.await.context("no answer")??).map_err(|why| anyhow!(why))
+    running_settings(answer.await.context("the kubelet did not answer")??)
+        .map_err(|why| anyhow!(why))
 }
 
 impl Kubelet {
@@ -84,14 +85,16 @@ impl Kubelet {
         let form = form.unwrap_or(form_of(&self.machine));
         let change = if form == Form::OpenShift {
             // A new KubeletConfig would replace the pool's own, so the change starts from that.
-            let name = self.pool.as_deref().context("the node is in no MachineConfigPool")?;
+            let name = self.pool.as_deref().context("the node is not in any MachineConfigPool")?;
             let pools = openshift::all(client, "MachineConfigPool").await?;
             let pool = pools.iter().find(|pool| pool["metadata"]["name"] == name);
             let render = pool.and_then(openshift::target_of);
             let reading = admission::read(openshift::objects(client, None, render).await?);
             let setup =
                 reading.inventory.kubelets.iter().find(|setup| Some(&*setup.name) == render);
-            let setup = setup.with_context(|| format!("pool {name} has no target render"))?;
+            let setup = setup.with_context(|| {
+                format!("the MachineConfigPool {name} has no rendered MachineConfig as its target")
+            })?;
             hardening::change(setup, policy, Some(form), Some(name), &reading.sources)
         } else {
             let mut sources = Sources::default();

@@ -62,8 +62,8 @@ pub fn propose(mut inputs: Inputs) -> Result<(Option<Proposal>, LeftOut), String
         }
     };
     for id in inputs.failing.iter().filter(|id| !fixed.contains(**id)) {
-        let reason =
-            "the files that shaped the proposal do not fail it; a kubelet may await a restart";
+        let reason = "the configuration files that the proposal is based on pass this control; a \
+            kubelet may need a restart to load them";
         left_out.entry((*id).to_owned()).or_insert(reason.to_owned());
     }
     if fixed.is_empty() {
@@ -144,7 +144,12 @@ impl Draft {
                     layers.sysctls.is_complete = true;
                 }
                 let remedy = hardening::remedy(&layers, target, policy, &Channel::DropIn).map_err(
-                    |problem| format!("Pool {pool} must be valid first: {}", problem.message),
+                    |problem| {
+                        format!(
+                            "the configuration of Pool {pool} must be valid first: {}",
+                            problem.message
+                        )
+                    },
                 )?;
                 fill(&mut self.content.kubelet, &remedy.settings.to_json());
                 let sysctls = KERNEL_DEFAULTS.iter().filter(|_| remedy.sysctls.is_some());
@@ -153,8 +158,11 @@ impl Draft {
                 self.content.sysctls.extend(sysctls);
                 self.fixed.extend(remedy.fixed.iter().map(|control| control.id));
                 self.left_out.extend(remedy.left_out.into_iter().map(|omitted| {
-                    let consent =
-                        if omitted.is_risky { ". List it in acceptRisk to mend it" } else { "" };
+                    let consent = if omitted.is_risky {
+                        ". To fix it anyway, list it in spec.tailoring.acceptRisk"
+                    } else {
+                        ""
+                    };
                     (omitted.control.id, omitted.reason + consent)
                 }));
             }
@@ -205,8 +213,13 @@ impl Draft {
             let overlapping =
                 theirs.filter(|fragment| overlaps(&fragment.spec.content, &spec.content));
             let reason = match some_of(overlapping.map(|fragment| fragment.name_any())) {
-                names if names.is_empty() => format!("no one fix suits all nodes of {pool}"),
-                names => format!("NodeConfig {names} sets it otherwise, and is not overridden"),
+                names if names.is_empty() => {
+                    format!("no single fix works for all nodes of Pool {pool}")
+                }
+                names => format!(
+                    "NodeConfig {names} sets a different value, and the remediation does not \
+                     override it"
+                ),
             };
             for (base, capacity) in bases {
                 let (layers, target) = layers(base, &whole);
@@ -222,8 +235,10 @@ impl Draft {
                 let errors = change(base, &Content::default(), &whole)
                     .map_or_else(|errors| errors, |change| change.reservations.exceeding(capacity));
                 if !errors.is_empty() {
-                    invalid =
-                        Some(format!("it would be invalid in Pool {pool}: {}", some_of(errors)));
+                    invalid = Some(format!(
+                        "the remediation would be invalid in Pool {pool}: {}",
+                        some_of(errors)
+                    ));
                 }
             }
         }

@@ -19,7 +19,7 @@ pub fn regression(member: &Member, rollout: &Rollout) -> Option<String> {
     let (pressure, _) = member.node.health.pressures.iter().find(|(_, since)| {
         !BEFORE_CHANGE.has_passed(*since, changed) && !AFTER_CHANGE.has_passed(changed, *since)
     })?;
-    Some(format!("{name} reports {pressure} since it took {revision}"))
+    Some(format!("{name} reports {pressure} since it applied revision {revision}"))
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use poolkeeper_cluster::{
     RemediationState as State,
 };
 
-const RETRY_HINT: &str = "Nothing is written until spec.remediation.retry changes";
+const RETRY_HINT: &str =
+    "The operator writes no new remediation until you change spec.remediation.retry";
 
 /// The state of the NodeConfig that is named after the scan.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,7 +56,10 @@ pub fn decide(remediation: &mut Remediation, inputs: Inputs) -> Option<Action> {
     let mut action = None;
     (remediation.state, remediation.message) = match fragment {
         Fragment::Theirs => {
-            let message = format!("NodeConfig {name} is someone else's work, and is left alone");
+            let message = format!(
+                "someone else created or edited NodeConfig {name}, so the operator does not \
+                 change it"
+            );
             remediation.written = before;
             (State::Blocked, message)
         }
@@ -74,22 +78,29 @@ pub fn decide(remediation: &mut Remediation, inputs: Inputs) -> Option<Action> {
             let new = new.filter(|id| remediation.written.as_ref() != Some(id));
             let is_allowed = policy.mode == RemediationMode::Automatic || policy.approved == new;
             match (progress, new, failed_in) {
-                (Progress::Failed(why), ..) if is_open => {
-                    (State::Failed, format!("It failed and is taken back. {RETRY_HINT}. {why}"))
-                }
+                (Progress::Failed(why), ..) if is_open => (
+                    State::Failed,
+                    format!("The remediation failed and is rolled back. {RETRY_HINT}. {why}"),
+                ),
                 (_, Some(_), Some(pool)) if is_allowed => (
                     State::Blocked,
-                    format!("it has failed before; run `poolkeeper rollout retry {pool}`"),
+                    format!(
+                        "this remediation has failed before; to try it again, run `poolkeeper \
+                         rollout retry {pool}`"
+                    ),
                 ),
                 (_, Some(id), _) if is_allowed => {
                     (remediation.written, action) = (Some(id), Some(Action::Write));
-                    (State::RollingOut, format!("NodeConfig {name} is written"))
+                    (State::RollingOut, format!("the operator has written NodeConfig {name}"))
                 }
                 (_, Some(id), _) => {
                     let effects = remediation.proposal.as_ref().map(effects).unwrap_or_default();
                     (
                         State::AwaitingApproval,
-                        format!("set spec.remediation.approved to {id}{effects}"),
+                        format!(
+                            "to approve the remediation, set spec.remediation.approved to \
+                             {id}{effects}"
+                        ),
                     )
                 }
                 (Progress::Waiting(why), ..) if is_open => (State::RollingOut, why),
@@ -109,19 +120,25 @@ fn effects(proposal: &Proposal) -> String {
     };
     match proposal.loosens.is_empty() {
         true => work.to_owned(),
-        false => format!("{work}. It loosens {}", proposal.loosens.join(", ")),
+        false => {
+            format!("{work}. It makes these settings less strict: {}", proposal.loosens.join(", "))
+        }
     }
 }
 
 fn idle_state(remediation: &Remediation, name: &str) -> (State, String) {
     match (&remediation.obstacle, &remediation.written) {
         (Some(why), _) => (State::Blocked, why.clone()),
-        (None, Some(_)) => (State::Applied, format!("to undo it, delete NodeConfig {name}")),
-        (None, None) if remediation.instructions.is_empty() => {
-            (State::None, "nothing can be mended, or needs to be".to_owned())
-        }
+        (None, Some(_)) => (
+            State::Applied,
+            format!("the remediation is applied; to undo it, delete NodeConfig {name}"),
+        ),
+        (None, None) if remediation.instructions.is_empty() => (
+            State::None,
+            "no rule needs a fix, or no failing rule can be fixed automatically".to_owned(),
+        ),
         (None, None) => {
-            (State::None, "status.remediation.instructions has the change to apply".to_owned())
+            (State::None, "apply the change in status.remediation.instructions yourself".to_owned())
         }
     }
 }

@@ -28,11 +28,11 @@ pub fn tally(status: &mut ScanStatus, answers: &[Answer]) {
     let failing = Vec::from_iter(status.rules.iter().filter(fails));
     let manual = status.rules.iter().filter(|rule| rule.outcome == RuleOutcome::Manual).count();
     let found = match failing.len() {
-        0 => format!("no rule fails, and {manual} need a person's judgement"),
-        _ => format!("failing: {}", some_of(failing.iter().map(|rule| &rule.id))),
+        0 => format!("no rule fails; rules that need a manual check: {manual}"),
+        _ => format!("these rules fail: {}", some_of(failing.iter().map(|rule| &rule.id))),
     };
     let (result, message) = if answers.is_empty() {
-        (ScanResult::Error, "the pools have no node".to_owned())
+        (ScanResult::Error, "the Pools have no nodes".to_owned())
     } else if missing > 0 {
         let unscanned = format!("{missing} of {} nodes could not be scanned", status.nodes);
         (ScanResult::Error, if failing.is_empty() { unscanned } else { unscanned + "; " + &found })

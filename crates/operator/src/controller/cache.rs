@@ -54,7 +54,7 @@ where
             Ok(Event::InitDone) => {
                 (self.objects, self.is_filled) = (std::mem::take(&mut self.relisted), true)
             }
-            Err(error) => tracing::warn!(kind = %K::kind(&()), "watching: {error}"),
+            Err(error) => tracing::warn!(kind = %K::kind(&()), "the watch failed: {error}"),
         }
     }
 }

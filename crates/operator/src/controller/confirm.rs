@@ -28,10 +28,10 @@ pub async fn reach_kubelet(client: &Client, node: &str) -> Result<()> {
     let running = format!("spec.nodeName={node},status.phase=Running");
     let params = ListParams::default().match_any().labels(AGENTS).fields(&running);
     let agents = call(pods.list_metadata(&params)).await?;
-    let agent = agents.items.first().context("no agent runs there")?.name_any();
+    let agent = agents.items.first().context("no agent is running on the node")?.name_any();
     let one_byte = LogParams { tail_lines: Some(1), limit_bytes: Some(1), ..LogParams::default() };
     let answer = tokio::time::timeout(KUBELET_TIMEOUT, call(pods.logs(&agent, &one_byte)));
-    answer.await.context("no answer")?.map(drop)
+    answer.await.context("the kubelet did not answer")?.map(drop)
 }
 
 pub async fn observe(client: &Client, slot: &Slot, member: &Member<'_>) -> Result<Observation> {
@@ -40,7 +40,8 @@ pub async fn observe(client: &Client, slot: &Slot, member: &Member<'_>) -> Resul
         .await?
         .and_then(|lease| lease.spec?.renew_time)
         .map(|time| time.0);
-    let attempt = member.report.attempt.as_ref().context("the node has no report")?;
+    let attempt =
+        member.report.attempt.as_ref().context("the node's agent has not reported an attempt")?;
     let mismatch = match &attempt.mismatch {
         Some(mismatch) => Ok(Some(mismatch.clone())),
         None => reach_kubelet(client, &slot.node).await.map(|()| None),

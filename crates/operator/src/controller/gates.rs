@@ -82,8 +82,12 @@ impl Controller {
                 !is_stored || !gates.dry_run && evaluation.closed.iter().any(|gate| !gate.is_stuck);
             if evaluation.releases && is_stored && !gates.dry_run {
                 events.extend(evaluation.closed.iter().map(|gate| {
-                    let message =
-                        format!("{} was released without {}: {}", gate.node, gate.gate, gate.why());
+                    let message = format!(
+                        "the start-up taint was removed from {} although gate {} did not pass: {}",
+                        gate.node,
+                        gate.gate,
+                        gate.why()
+                    );
                     PoolEvent { reason: "GateTimedOut", message, is_warning: true }
                 }));
             } else if !evaluation.closed.is_empty() {
@@ -247,7 +251,7 @@ impl Controller {
         let stored = call(nodes.patch_status(&node.name, &PatchParams::default(), &patch)).await?;
         if releases {
             call(lift_startup_taint(&self.client, &stored)).await?;
-            tracing::info!(node = node.name, "lifted the start-up taint");
+            tracing::info!(node = node.name, "removed the start-up taint");
         }
         Ok(())
     }

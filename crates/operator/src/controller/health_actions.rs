@@ -54,7 +54,7 @@ impl Controller {
             let mark = marked.get(&node.uid).map(|repair| {
                 (
                     camel_case(&repair.reason),
-                    format!("{}: only a new machine mends this", repair.reason),
+                    format!("{}: this machine needs to be replaced", repair.reason),
                 )
             });
             let wanted = [(NODE_FAULT, fault), (NEEDS_REPLACEMENT, mark)];
@@ -149,7 +149,11 @@ impl Controller {
                 && self.health.changed_switches.borrow_mut().1.insert((group.clone(), name.clone()))
                 && self.succeeded(name, switch.apply(&self.client, patch).await).is_some()
             {
-                tracing::info!(name, was_held_by = switch.held_by(), "turned an engine's switch");
+                tracing::info!(
+                    name,
+                    was_held_by = switch.held_by(),
+                    "stopped or resumed an autoscaler for a brake"
+                );
             }
         }
     }

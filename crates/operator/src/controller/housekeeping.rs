@@ -78,7 +78,10 @@ impl Controller {
             if !is_busy && is_orphan(node, &mut list::<Pool, Pool>(&self.client).await?.iter()) {
                 let attempt = node.active_hold().map_or(0, |hold| hold.attempt);
                 call(node.change_to(&node.released(attempt), &self.client)).await?;
-                tracing::info!(node = node.name, "lifted the hold of a deleted pool");
+                tracing::info!(
+                    node = node.name,
+                    "released a node that a deleted Pool was updating"
+                );
             }
         }
         Ok(())

@@ -25,26 +25,46 @@ pub struct Metrics {
 impl Metrics {
     pub fn new() -> (Metrics, Registry) {
         let (metrics, mut registry) = (Metrics::default(), Registry::with_prefix("poolkeeper"));
-        registry.register("leader", "This replica holds the Lease", metrics.leader.clone());
-        registry.register("pool_nodes", "A pool's nodes, by state", metrics.nodes.clone());
+        registry.register(
+            "leader",
+            "1 if this operator replica is the leader",
+            metrics.leader.clone(),
+        );
+        registry.register(
+            "pool_nodes",
+            "The number of nodes in a Pool, by state",
+            metrics.nodes.clone(),
+        );
         registry.register(
             "pool_condition",
-            "1 if a pool's condition is true",
+            "1 if this condition of a Pool is true",
             metrics.conditions.clone(),
         );
-        registry.register("pool_events", "Transitions, by reason", metrics.events.clone());
+        registry.register(
+            "pool_events",
+            "The number of events that the operator recorded for a Pool, by reason",
+            metrics.events.clone(),
+        );
         registry.register(
             "errors",
-            "Failed requests, other than conflicts",
+            "The number of failed API requests, not counting conflicts",
             metrics.errors.clone(),
         );
         for (name, help, gauges) in [
-            ("node_fault", "1 for each node whose agent names a fault", &metrics.faults),
-            ("pool_machines", "A pool's machines, by how far they have come", &metrics.machines),
-            ("pool_waiting_pods", "Unschedulable pods that fit a pool", &metrics.waiting_pods),
+            ("node_fault", "1 for each node whose agent reports a fault", &metrics.faults),
+            (
+                "pool_machines",
+                "The number of machines in a Pool, by state, from requested to usable",
+                &metrics.machines,
+            ),
+            (
+                "pool_waiting_pods",
+                "The number of unschedulable pods whose node selector and affinity match a Pool",
+                &metrics.waiting_pods,
+            ),
             (
                 "pool_time_to_usable_seconds",
-                "The median of recent nodes",
+                "The median time from request to usable for a Pool's recent nodes",
                 &metrics.seconds_to_usable,
             ),
         ] {

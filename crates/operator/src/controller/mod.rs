@@ -60,7 +60,8 @@ pub async fn run(client: Client, options: Options) -> Result<()> {
         .with_identity(&identity)
         .with_duration(LEASE_SECONDS)
         .with_grace(RENEWAL_MARGIN_SECONDS);
-    let (leads, election) = election.build().await.context("joining the election")?.watch().await;
+    let (leads, election) =
+        election.build().await.context("cannot join the leader election")?.watch().await;
     tracing::info!(identity, "started");
 
     let reporter =
@@ -92,7 +93,7 @@ impl Controller {
                 () = self.revisions.change() => {}
                 () = self.scans.change() => {}
                 changed = leads.changed() => {
-                    changed.context("the election has ended")?;
+                    changed.context("the leader election has ended")?;
                     self.without_probes.take();
                     tracing::info!(leads = *leads.borrow(), "the leader has changed");
                 }

@@ -208,7 +208,7 @@ impl Controller {
 
     /// Each write fails if its object has changed since the decision saw it.
     async fn act(&self, pool: &Pool, name: &str, action: &Action) -> Result<()> {
-        let node = self.nodes.objects.get(name).context("the Node is gone")?;
+        let node = self.nodes.objects.get(name).context("the Node no longer exists")?;
         let wanted = match *action {
             Action::Hold { attempt, taint } => {
                 node.held(&pool.uid().unwrap_or_default(), attempt, taint)

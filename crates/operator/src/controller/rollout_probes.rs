@@ -179,7 +179,8 @@ impl<'a> Probes<'a> {
 }
 
 fn waiting(kind: ProbeKind, when: &str, last_failure: Option<String>) -> Observation {
-    let failure = last_failure.map(|why| format!(" (the last try: {why})")).unwrap_or_default();
+    let failure =
+        last_failure.map(|why| format!(" (the last attempt failed: {why})")).unwrap_or_default();
     Observation::WaitingFor(format!("a probe pod to {} {when}{failure}", probe::task(kind)))
 }
 

@@ -188,8 +188,10 @@ impl Controller {
         let by_files = targets.iter().filter_map(ScanTarget::report);
         let by_files = by_files.filter(|report| report.error.is_none() && report.configz.is_none());
         if let count @ 1.. = by_files.count() {
-            status.message +=
-                &format!("; /configz could not be read on {count}, so files stood in");
+            status.message += &format!(
+                "; /configz could not be read on {count} of the nodes, so their configuration \
+                 files were checked instead"
+            );
         }
         (status.phase, status.finished) = (ScanPhase::Done, Some(Time(api::now())));
         self.propose_remediation(scan, policy, status, (&targets, &answers), selections).await;

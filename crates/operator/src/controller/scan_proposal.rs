@@ -103,13 +103,14 @@ impl Controller {
 fn instructions(node: &str, change: &Change) -> String {
     let fixed = Vec::from_iter(change.remedy.fixed.iter().map(|control| control.id));
     let mut lines = vec![match fixed.is_empty() {
-        true => format!("As found on {node}, nothing can be mended safely."),
-        false => format!("As found on {node}, this mends {}.", fixed.join(", ")),
+        true => format!("Based on the node {node}, no failing control can be fixed safely."),
+        false => format!("Based on the node {node}, this change fixes {}.", fixed.join(", ")),
     }];
     let left_out = change.remedy.left_out.iter();
     lines.extend(
-        left_out
-            .map(|omitted| format!("Left out: {}, since {}.", omitted.control.id, omitted.reason)),
+        left_out.map(|omitted| {
+            format!("Not fixed: {}, because {}.", omitted.control.id, omitted.reason)
+        }),
     );
     lines.extend(change.instructions.iter().cloned());
     let files = change.files.iter().map(|file| format!("# File {}:\n{}", file.name, file.text));

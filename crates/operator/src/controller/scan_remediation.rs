@@ -110,12 +110,17 @@ impl Controller {
             }
             if settled(pool, configs).is_none() {
                 progress = Progress::Waiting(match (&pool.spec.pinned_revision, &pool.status) {
-                    _ if pool.spec.paused => format!("Pool {name} is paused, and is left so"),
-                    (Some(_), _) => format!("Pool {name} is pinned, and is left so"),
+                    _ if pool.spec.paused => format!(
+                        "Pool {name} is paused, so the remediation waits until you resume the Pool"
+                    ),
+                    (Some(_), _) => format!(
+                        "Pool {name} is pinned to a revision, so the remediation waits until you \
+                         unpin the Pool"
+                    ),
                     (None, Some(remediation)) if remediation.needs_attention() => {
                         format!("Pool {name}: {}", remediation.message)
                     }
-                    (None, _) => format!("Pool {name} is rolling it out"),
+                    (None, _) => format!("Pool {name} is rolling out the remediation"),
                 });
             }
         }

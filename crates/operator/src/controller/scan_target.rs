@@ -24,11 +24,15 @@ impl<'a> ScanTarget<'a> {
         let answer = match (self.report(), self.request) {
             (Some(report), _) => match &report.error {
                 None if !report.findings.is_empty() => Ok(&report.findings[..]),
-                error => Err(error.as_deref().unwrap_or("its agent judged nothing")),
+                error => Err(error.as_deref().unwrap_or("the node's agent returned no results")),
             },
-            (None, _) if !self.node.is_ready => Err("it is not Ready"),
-            (None, Some(request)) if is_late(request.at.0) => Err("its agent did not answer"),
-            (None, None) if self.state.is_none() && is_late(started) => Err("it has no NodeState"),
+            (None, _) if !self.node.is_ready => Err("the node is not Ready"),
+            (None, Some(request)) if is_late(request.at.0) => {
+                Err("the node's agent did not answer")
+            }
+            (None, None) if self.state.is_none() && is_late(started) => {
+                Err("the node has no NodeState")
+            }
             (None, _) => return None,
         };
         Some((&self.node.name, answer))

@@ -31,10 +31,12 @@ pub fn gating_pool<'a>(selecting: &[&'a Pool]) -> Result<&'a Pool, (&'static str
     match (&gating[..], selecting.first()) {
         ([one], _) => Ok(one),
         ([], Some(first)) => Ok(first),
-        ([], None) => Err((NO_POOL, "no Pool selects this node, so it stays gated".into())),
+        ([], None) => {
+            Err((NO_POOL, "no Pool selects this node, so it keeps the start-up taint".into()))
+        }
         _ => {
             let names = some_of(gating.iter().flat_map(|pool| &pool.metadata.name));
-            Err((CONTESTED, format!("the Pools {names} all have gates for this node")))
+            Err((CONTESTED, format!("more than one Pool with gates selects this node: {names}")))
         }
     }
 }
@@ -102,7 +104,7 @@ pub fn evaluate(
 }
 
 fn describe(gate: &ClosedGate) -> String {
-    format!("{} waits for {}: {}", gate.node, gate.gate, gate.why())
+    format!("{} is waiting for gate {}: {}", gate.node, gate.gate, gate.why())
 }
 
 /// `waiting` has the closed gates of each node that is held, or that would be.

@@ -102,16 +102,18 @@ impl Probe<'_> {
                 GateResult::open("Pulled", format!("{name} was pulled"))
             }
             Check::RuntimeClass { name } if phase(pod) == "Succeeded" => {
-                GateResult::open("Started", format!("a pod of the class {name} ran"))
+                GateResult::open("Started", format!("a pod with the RuntimeClass {name} ran"))
             }
-            _ if phase(pod) == "Succeeded" => GateResult::open("Answered", "a pod got its answer"),
+            _ if phase(pod) == "Succeeded" => {
+                GateResult::open("Answered", "the probe pod got an answer")
+            }
             _ => failure(pod, event).unwrap_or_else(|| {
                 match pod.annotations().get(LAST_FAILURE).filter(|message| !message.is_empty()) {
                     Some(message) => GateResult::closed("Failed", message),
                     None if !self.node.is_ready => {
                         GateResult::closed("Probing", "the node is not Ready")
                     }
-                    None => GateResult::closed("Probing", "its probe has no answer yet"),
+                    None => GateResult::closed("Probing", "the probe pod has no result yet"),
                 }
             }),
         }

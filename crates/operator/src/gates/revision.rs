@@ -40,11 +40,14 @@ pub fn revision(member: &Member, spec: &PoolSpec, rollout: &Rollout) -> GateResu
     } else if let Some(drift) = drift {
         GateResult::closed(
             "Drifted",
-            format!("the node waits to get {current} again, since {drift}"),
+            format!("the node is waiting for {current} to be applied again, because {drift}"),
         )
     } else if current == rollout.target() {
-        GateResult::closed("Canary", format!("{current} has not passed its soak"))
+        GateResult::closed(
+            "Canary",
+            format!("the node runs {current}, which has not passed its soak period yet"),
+        )
     } else {
-        GateResult::closed("Queued", format!("the node waits for its turn to get {wanted}"))
+        GateResult::closed("Queued", format!("the node is waiting for its turn to apply {wanted}"))
     }
 }

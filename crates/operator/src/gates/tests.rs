@@ -130,5 +130,5 @@ fn a_gates_message_is_diagnosed() {
     let id = |message| Causes::default().of(message).map(|cause| cause.id);
     assert_eq!(id(pull).unwrap(), "pull/unauthorized");
     assert_eq!(id(wait).unwrap(), "identity/metadata-blocked");
-    assert_eq!(id("its probe has no answer yet"), None);
+    assert_eq!(id("the probe pod has no result yet"), None);
 }

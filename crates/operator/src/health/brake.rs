@@ -38,9 +38,11 @@ fn never_joined() -> Cause {
     Cause {
         id: NEVER_JOINED.to_owned(),
         confidence: Confidence::Certain.name().to_owned(),
-        message: "They were made and never registered. The cluster cannot see why.".to_owned(),
-        cure: "Give one machine's console log to `poolkeeper diagnose`, or run \
-            `poolkeeper collect --host` on it."
+        message: "The machines were created, but never registered a Node. The reason is not \
+                  visible from inside the cluster."
+            .to_owned(),
+        cure: "Pass the console log of one of the machines to `poolkeeper diagnose`, or run \
+               `poolkeeper collect --host` on that machine."
             .to_owned(),
     }
 }
@@ -76,11 +78,12 @@ pub fn decide(
             false => Some(Time(now)),
         };
         let fresh = Brake { counts_from, release: policy.release, ..Brake::default() };
-        let why = healthy
-            .map_or("by the user".to_owned(), |machine| format!("as {} is healthy", machine.name));
+        let why = healthy.map_or("at the user's request".to_owned(), |machine| {
+            format!("because the new node {} is healthy", machine.name)
+        });
         return std::mem::replace(brake, fresh).cause.map(|_| PoolEvent {
             reason: "BrakeReleased",
-            message: format!("the brake is released, {why}"),
+            message: format!("the brake was released {why}"),
             is_warning: false,
         });
     }
@@ -133,7 +136,8 @@ pub fn describe(brake: &Brake) -> Option<String> {
     let Cause { id, message, cure, .. } = brake.cause.as_ref()?;
     let names = some_of(brake.casualties.iter().map(|failed| &failed.name));
     Some(format!(
-        "new machines fail alike ({names}), and more will not help: {id}. {message} {cure}"
+        "new machines keep failing for the same reason ({names}), so creating more will not help: \
+         {id}. {message} {cure}"
     ))
 }
 

@@ -88,7 +88,7 @@ pub fn decide(
     let next = free.filter_map(due).min_by_key(|&(since, _)| since).map(|(_, repair)| repair);
     let was_held = std::mem::replace(&mut repairs.held, stop.filter(|_| next.is_some())).is_some();
     if let Some(why) = &repairs.held {
-        let message = format!("no node is repaired, as {why}");
+        let message = format!("no node is being repaired, because {why}");
         return (!was_held).then_some(PoolEvent {
             reason: "RepairsHeld",
             message,
@@ -98,7 +98,10 @@ pub fn decide(
     let is_paced =
         repairs.latest.as_ref().is_none_or(|latest| policy.every.has_passed(latest.0, now));
     let repair = next.filter(|_| is_paced && repairs.recent.len() < MAX_RECENT)?;
-    let message = format!("{}: {:?}, for {}", repair.node, repair.step, repair.reason);
+    let message = format!(
+        "repairing {} with the step {:?}, because of {}",
+        repair.node, repair.step, repair.reason
+    );
     repairs.latest = Some(Time(now));
     repairs.recent.push(repair);
     Some(PoolEvent { reason: "Repair", message, is_warning: true })

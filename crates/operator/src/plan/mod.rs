@@ -94,7 +94,7 @@ pub async fn plans(
     let leader = Leader::find(client).await;
     let operator = match &leader {
         Ok(leader) => (!leader.is_alive)
-            .then(|| "no operator is running, so nothing would act on this".to_owned()),
+            .then(|| "no operator is running, so this change would not be rolled out".to_owned()),
         Err(error) => Some(format!("{error:#}")),
     };
     plans.iter_mut().for_each(|plan| plan.notes.extend(operator.clone()));
@@ -176,10 +176,17 @@ fn plan(
         plan.notes.extend(reasons);
     }
     let blockers = [
-        (spec.mode == Mode::Observe, "the pool only observes, so no node would change"),
-        (spec.paused, "the pool is paused, so this would wait"),
-        (spec.pinned_revision.is_some(), "the pool is pinned, so this would wait"),
-        (rollout.failure_of(&to).is_some(), "this revision has failed, and would wait for a retry"),
+        (spec.mode == Mode::Observe, "the Pool is in Observe mode, so no node would change"),
+        (spec.paused, "the Pool is paused, so this change would wait until the Pool is resumed"),
+        (
+            spec.pinned_revision.is_some(),
+            "the Pool is pinned to a revision, so this change would wait until the Pool is \
+             unpinned",
+        ),
+        (
+            rollout.failure_of(&to).is_some(),
+            "this revision has failed before, so it would wait for `poolkeeper rollout retry`",
+        ),
     ];
     plan.notes
         .extend(blockers.iter().filter(|&&(holds, _)| holds).map(|&(_, note)| note.to_owned()));

@@ -32,7 +32,7 @@ impl Objects {
         }
         ensure!(
             self.pools.len() + self.configs.len() > before,
-            "{}: no NodeConfig or Pool in it",
+            "{}: no NodeConfig or Pool was found",
             shown(path)
         );
         Ok(())

@@ -56,12 +56,13 @@ pub(super) fn judge(members: &[Member], planned: Option<&Content>, target: Versi
     }
     let not_judged =
         unjudged.into_iter().map(|(why, nodes)| format!("{why} (on {})", some_of(nodes)));
-    let untabled =
-        (!upgrade::has_table(target)).then(|| format!("there is no table for kubelet {target}"));
+    let untabled = (!upgrade::has_table(target))
+        .then(|| format!("poolkeeper has no data for kubelet {target}"));
     let empty = members.is_empty().then(|| "the pool has no nodes".to_owned());
     let mut notes = upgrade::caveats(&Vec::from_iter(versions));
     notes.push(format!(
-        "only the kubelet's settings were judged; `check --cluster --target-version {target}` adds the cgroup version and the runtime"
+        "only the kubelet's settings were checked; run `poolkeeper check --cluster \
+         --target-version {target}` to also check the cgroup version and the container runtime"
     ));
     let problem =
         |((since, is_error, message), nodes)| UpgradeProblem { since, is_error, message, nodes };
@@ -75,13 +76,15 @@ pub(super) fn judge(members: &[Member], planned: Option<&Content>, target: Versi
 
 fn starting_point<'a>(member: &Member<'a>, target: Version) -> Result<(&'a Base, Version), String> {
     if matches!(member.membership, Membership::PlatformOwned(_)) {
-        return Err("the platform writes the kubelet's settings".to_owned());
+        return Err("the platform manages the kubelet's settings".to_owned());
     }
     let base = member.report.base.as_ref().ok_or("no agent has reported the kubelet's settings")?;
     let own: Version =
         base.kubelet_version.parse().map_err(|_| "the kubelet's version is not known")?;
     if own > target {
-        return Err(format!("the kubelet is at {own}, which is past the target {target}"));
+        return Err(format!(
+            "the kubelet is already at {own}, which is later than the target {target}"
+        ));
     }
     Ok((base, own))
 }

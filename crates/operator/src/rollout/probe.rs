@@ -113,7 +113,7 @@ impl Probe<'_> {
         let failure = match failure_of(latest, event) {
             Some(why) if phase(latest) == "Failed" || has_had(START_TIMEOUT) => why,
             None if self.node.is_ready && has_had(NO_STATUS_TIMEOUT) => {
-                "it did not start".to_owned()
+                "the probe pod did not start".to_owned()
             }
             _ => {
                 return (

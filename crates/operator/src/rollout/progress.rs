@@ -93,7 +93,7 @@ fn adopt(decision: &mut Decision, inputs: &Inputs) {
     rollout.watched.clear();
     rollout.failed_probes.clear();
     (rollout.lost_canaries, rollout.soaking_since) = (0, None);
-    decision.event("RevisionAdopted", format!("the target is now {wanted}"));
+    decision.event("RevisionAdopted", format!("the target revision is now {wanted}"));
 }
 
 fn drop_lost_canaries(decision: &mut Decision, inputs: &Inputs) {
@@ -110,8 +110,8 @@ fn drop_lost_canaries(decision: &mut Decision, inputs: &Inputs) {
             decision.rollout.soaking_since = None;
             if decision.rollout.lost_canaries >= MAX_LOST_CANARIES {
                 let target = decision.rollout.target().to_owned();
-                let message =
-                    "it is the second canary to leave the pool after getting the revision";
+                let message = "this node is the second canary that left the pool after it got the \
+                    revision";
                 fail(decision, inputs, (&target, &canary.node), message, None);
             }
         }
@@ -169,7 +169,7 @@ fn soak(decision: &mut Decision, inputs: &Inputs) {
     let settled: Vec<_> =
         settled.filter(|member| member.report.revision() == target && !member.is_busy()).collect();
     if let Some(member) = settled.iter().find(|member| member.report.is_kubelet_failing()) {
-        let message = "the kubelet failed during the soak";
+        let message = "the kubelet failed during the soak period";
         return fail(decision, inputs, (&target, &member.node.name), message, None);
     }
     // A canary that is only not Ready may be cut off from the API server. The soak starts again.
@@ -189,7 +189,10 @@ fn soak(decision: &mut Decision, inputs: &Inputs) {
         let rollout = &mut decision.rollout;
         (rollout.proven, rollout.soaking_since) = (true, None);
         reach(rollout, Milestone::Proven);
-        decision.event("CanariesPassed", format!("{target} has passed its soak"));
+        decision.event(
+            "CanariesPassed",
+            format!("{target} has passed its soak period on the canaries"),
+        );
     }
 }
 
@@ -215,7 +218,8 @@ fn passes_last_check(decision: &mut Decision, canaries: &[&Member], inputs: &Inp
                 decision.rollout.soaking_since = None;
             }
             (Some(Regression::Suspected(fault)), _) => {
-                decision.last_check = Some(format!("the new fault {} on {node} to pass", fault.id));
+                decision.last_check =
+                    Some(format!("the new fault {} on {node} to clear", fault.id));
             }
             (None, Some(Observation::WaitingFor(probe))) => {
                 decision.last_check = Some(probe.clone())

@@ -238,7 +238,10 @@ fn start(
         Slot { attempt, purpose, disruption, was_down: is_down, ..slot(member, revision, inputs) };
     decision.event(
         "NodeStarted",
-        format!("{}: {purpose:?} to {revision}, with a {disruption:?}", node.name),
+        format!(
+            "started to change {} to {revision} (purpose: {purpose:?}, disruption: {disruption:?})",
+            node.name
+        ),
     );
     decision.rollout.slots.push(slot);
     true

@@ -160,9 +160,10 @@ impl SlotReconciler<'_> {
     fn apply(&mut self) -> Next {
         let slot = &*self.slot;
         match self.member.report.attempt.as_ref().filter(|report| report.id >= slot.attempt) {
-            Some(report) if !report.phase.is_over() => {
-                Next::Wait(Some(format!("the host, which is {:?}", report.phase)))
-            }
+            Some(report) if !report.phase.is_over() => Next::Wait(Some(format!(
+                "the host to finish the change (phase: {:?})",
+                report.phase
+            ))),
             // A failure is only visible together with its order, so the slot waits for that.
             Some(_) if self.member.order.is_some_and(|order| order.attempt < slot.attempt) => {
                 self.order()
@@ -212,7 +213,7 @@ impl SlotReconciler<'_> {
                 retry: spec.retry,
             }));
         }
-        Next::Wait(Some("the agent to take the order".to_owned()))
+        Next::Wait(Some("the agent to start the change".to_owned()))
     }
 
     fn confirm(&mut self) -> Next {
@@ -224,8 +225,10 @@ impl SlotReconciler<'_> {
             return Next::Go(Step::Applying);
         }
         if self.member.report.is_kubelet_failing() {
-            return self
-                .fail_and_roll_back("the kubelet failed just after it had seemed steady", None);
+            return self.fail_and_roll_back(
+                "the kubelet failed shortly after it had passed its health check",
+                None,
+            );
         }
         let (baseline, now) = (self.slot.baseline.as_ref(), self.inputs.now);
         let observation = match baseline
@@ -235,7 +238,7 @@ impl SlotReconciler<'_> {
                 return self.fail_and_roll_back(&reason, cause);
             }
             Some(Regression::Suspected(fault)) if self.observation() == Some(Observation::Done) => {
-                Some(Observation::WaitingFor(format!("the new fault {} to pass", fault.id)))
+                Some(Observation::WaitingFor(format!("the new fault {} to clear", fault.id)))
             }
             _ => self.observation(),
         };

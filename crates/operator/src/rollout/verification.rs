@@ -78,7 +78,9 @@ pub(super) fn new_regression<'a>(
         ));
     }
     fault.map(|(fault, since)| match FAULT_GRACE_PERIOD.has_passed(since, now) {
-        true => Regression::Confirmed("the node has a fault since the change".to_owned(), cause),
+        true => {
+            Regression::Confirmed("the node has had a new fault since the change".to_owned(), cause)
+        }
         false => Regression::Suspected(fault),
     })
 }
@@ -136,7 +138,8 @@ pub(super) fn may_probe(rollout: &Rollout, node: &str, inputs: &Inputs) -> bool 
 
 pub(super) fn note_failed_probe(decision: &mut Decision, node: &str, why: &str, now: Timestamp) {
     let message = clipped(&format!(
-        "{} cannot be proven on {node}, where no probe pod works to begin with: {why}",
+        "{} cannot be verified on {node}, because no probe pod works there even without the \
+         change: {why}",
         decision.rollout.target()
     ));
     if probe_failed_at(&decision.rollout, node).is_none() {

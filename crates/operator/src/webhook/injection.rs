@@ -55,13 +55,13 @@ fn objection(image: &str, agents: &[Pod]) -> Option<String> {
         .iter()
         .any(|(_, spec)| spec.image_pull_secrets.iter().flatten().next().is_some())
     {
-        Some(format!("{image} is pulled with a secret of poolkeeper's namespace"))
+        Some(format!("{image} needs an image pull secret from poolkeeper's namespace"))
     } else if !agents
         .iter()
         .flat_map(|(pod, _)| containers(pod))
         .any(|container| !container.image_id.is_empty())
     {
-        Some(format!("no node's agent has pulled {image}"))
+        Some(format!("no node has pulled {image} for its agent yet"))
     } else {
         None
     }
@@ -86,11 +86,11 @@ fn inject(pod: &Value, image: &str, objection: Option<&str>) -> Verdict {
             return patch(json!({"op": "move", "from": from, "path": "/spec/initContainers/0"}));
         }
         None if spec["hostNetwork"] == true => {
-            Some("on the host's network it has the node's identity")
+            Some("it uses the host network, so it has the node's identity")
         }
-        None if is_windows => Some("it is for Windows"),
+        None if is_windows => Some("it is a Windows pod"),
         None if list(&spec["containers"]).iter().any(|container| container["name"] == NAME) => {
-            Some("its name is taken")
+            Some("it already has a container named poolkeeper-wait")
         }
         None => objection,
     };
@@ -105,9 +105,12 @@ fn inject(pod: &Value, image: &str, objection: Option<&str>) -> Verdict {
         false => json!({"op": "add", "path": "/spec/initContainers", "value": [container]}),
     });
     let unread = given.filter(|text| !is_length(text));
-    verdict
-        .warnings
-        .extend(unread.map(|_| format!("{TIMEOUT_ANNOTATION} is not a time such as 90s")));
+    verdict.warnings.extend(unread.map(|_| {
+        format!(
+            "the annotation {TIMEOUT_ANNOTATION} is not a duration such as 90s, so the default of \
+             60s is used"
+        )
+    }));
     verdict
 }
 

@@ -39,12 +39,15 @@ fn unpause(Request { name, object: pool, .. }: &Request, target: TargetVerdict) 
         return Verdict::warn([refusal]);
     }
     let cure = match target.is_partial {
-        true => "Try again when the pool's target has moved on",
-        false => "Mend its source, and try again when the pool's target has moved on",
+        true => "Try again when the pool has a newer rendered MachineConfig",
+        false => {
+            "Fix the KubeletConfig or MachineConfig that causes this, and try again when the pool \
+             has a newer rendered MachineConfig"
+        }
     };
     Verdict::refuse(format!(
-        "pool {name} must stay paused: {refusal}. {cure}. To unpause all the same: \
-         oc annotate --overwrite mcp/{name} {OVERRIDE}={}",
+        "pool {name} must stay paused: {refusal}. {cure}. To unpause it anyway, run: oc annotate \
+         --overwrite mcp/{name} {OVERRIDE}={}",
         target_of(pool).unwrap_or_default()
     ))
 }
@@ -69,12 +72,15 @@ fn edit(new: SourceVerdict, old: &SourceVerdict) -> Verdict {
     let is_no_worse = new.errors.iter().all(|error| old.errors.contains(error))
         && new.live_pools.iter().all(|pool| old.live_pools.contains(pool));
     if new.errors.is_empty() || new.live_pools.is_empty() || is_no_worse {
-        let errors = new.errors.iter().map(|error| format!("invalid as it stands: {error}"));
+        let errors = new
+            .errors
+            .iter()
+            .map(|error| format!("this configuration is currently invalid: {error}"));
         return Verdict::warn(errors.chain(new.warnings));
     }
     Verdict::refuse(format!(
-        "it is invalid, and would be rolled out to {}: {}. To make a change in several steps, \
-         pause the pool first",
+        "this configuration is invalid, and would be rolled out to {}: {}. To make a change in \
+         several steps, pause the pool first",
         some_of(&new.live_pools),
         some_of(&new.errors),
     ))

@@ -52,7 +52,11 @@ pub async fn run(client: Client, options: Options) -> Result<()> {
     let mut registry = Registry::with_prefix("poolkeeper_webhook");
     let routes = routes(Routes::new(client.clone(), &mut registry));
     let bad_pools = Gauge::default();
-    registry.register("bad_renders", "Pools that are rolling a bad render out", bad_pools.clone());
+    registry.register(
+        "bad_renders",
+        "The number of MachineConfigPools that are rolling out a bad rendered MachineConfig",
+        bad_pools.clone(),
+    );
     let watcher = Watcher::new(client.clone(), options.pauses_bad_renders, bad_pools);
     let heartbeat = service::serve(options.metrics, registry).await?;
     let identity = Identity::default();
@@ -75,7 +79,7 @@ async fn keep_certificate(
     loop {
         let kept = certificates::keep(client, options.has_external_certificate, identity).await;
         if let Some(error) = kept.as_ref().err().filter(|error| !api::is_conflict(error)) {
-            tracing::warn!("keeping the certificate: {error:#}");
+            tracing::warn!("cannot load or renew the certificate: {error:#}");
         }
         heartbeat.beat(identity.is_set());
         tokio::time::sleep(if kept.is_ok() { BETWEEN_RENEWALS } else { AFTER_FAILURE }).await;

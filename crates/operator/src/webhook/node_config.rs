@@ -40,14 +40,19 @@ pub async fn review(client: Client, request: Request) -> Result<Verdict> {
         let ends_conflict = render(name, &before).is_err() && render(name, &after).is_ok();
         for error in errors(name, &after, &bases) {
             if known.contains(&error) || ends_conflict || is_paused && !own.contains(&error) {
-                warnings.push(format!("Pool {name} is invalid as it stands: {error}"));
+                warnings.push(format!(
+                    "the configuration of Pool {name} is currently invalid: {error}"
+                ));
             } else {
                 refusals.insert(format!("in Pool {name}, {error}"));
             }
         }
     }
     let refusal = (!refusals.is_empty()).then(|| {
-        format!("{}. To change several fragments as one, pause the Pool first", some_of(&refusals))
+        format!(
+            "{}. To change several NodeConfigs together, pause the Pool first",
+            some_of(&refusals)
+        )
     });
     Ok(Verdict { refusal, ..Verdict::warn(warnings) }.unless_overridden(&request))
 }

@@ -70,10 +70,11 @@ impl Verdict {
     pub fn unless_overridden(mut self, request: &Request) -> Verdict {
         let reason = request.object["metadata"]["annotations"][OVERRIDE].as_str();
         match (self.refusal.take(), reason.filter(|reason| !reason.is_empty())) {
-            (Some(refusal), Some(_)) => self.warnings.insert(0, format!("overridden: {refusal}")),
+            (Some(refusal), Some(_)) => self
+                .warnings
+                .insert(0, format!("admitted only because of the override annotation: {refusal}")),
             (Some(refusal), None) => {
-                let way =
-                    format!("To have it admitted all the same, annotate it {OVERRIDE}=REASON");
+                let way = format!("To apply it anyway, add the annotation {OVERRIDE}=REASON");
                 self.refusal = Some(format!("{refusal}. {way}"));
             }
             (None, _) => {}
@@ -106,7 +107,11 @@ pub struct Routes {
 impl Routes {
     pub fn new(client: Client, registry: &mut Registry) -> Routes {
         let reviews = Family::default();
-        registry.register("reviews", "Admission reviews, by route and outcome", reviews.clone());
+        registry.register(
+            "reviews",
+            "The number of admission reviews, by route and outcome",
+            reviews.clone(),
+        );
         let permits = Arc::new(Semaphore::new(REVIEWS_AT_ONCE));
         Routes { router: Router::new(), client, permits, reviews }
     }
@@ -122,7 +127,7 @@ impl Routes {
             let request = timeout(REVIEW_TIMEOUT, read(body)).await.map_err(|_| BUSY)??;
             let (uid, name) = (request.uid.clone(), request.name.clone());
             let judged = timeout(REVIEW_TIMEOUT, handler(client, request)).await;
-            let (outcome, verdict) = settle(judged.unwrap_or(Err(anyhow!("it took too long"))));
+            let (outcome, verdict) = settle(judged.unwrap_or(Err(anyhow!("the check timed out"))));
             reviews.get_or_create(&[("route", path), ("outcome", outcome)]).inc();
             if outcome != "admitted" && path != "/probe" {
                 let reason = verdict.refusal.as_ref().or(verdict.warnings.first());
@@ -157,7 +162,9 @@ fn settle(judged: Result<Verdict>) -> (&'static str, Verdict) {
         Ok(verdict) if verdict.refusal.is_some() => ("refused", verdict),
         Ok(verdict) if verdict.warnings.is_empty() => ("admitted", verdict),
         Ok(verdict) => ("warned", verdict),
-        Err(error) => ("unchecked", Verdict::warn([format!("this was not checked: {error:#}")])),
+        Err(error) => {
+            ("unchecked", Verdict::warn([format!("this object was not checked: {error:#}")]))
+        }
     }
 }
 
@@ -182,6 +189,6 @@ mod tests {
         let answer = settle(Err(anyhow!("no answer"))).1.answer("u");
         let response = &serde_json::from_str::<Value>(&answer).unwrap()["response"];
         assert_eq!(response["allowed"], true);
-        assert_eq!(response["warnings"][0], "poolkeeper: this was not checked: no answer");
+        assert_eq!(response["warnings"][0], "poolkeeper: this object was not checked: no answer");
     }
 }

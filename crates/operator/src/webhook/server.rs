@@ -27,13 +27,14 @@ impl Identity {
     /// Both arguments are PEM. If they do not match, the last good certificate stays.
     pub fn set(&self, chain: &[u8], key: &[u8]) -> Result<()> {
         let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<Vec<_>, _>>();
-        let key = PrivateKeyDer::from_pem_slice(key).ok().context("tls.key holds no key")?;
+        let key =
+            PrivateKeyDer::from_pem_slice(key).ok().context("tls.key contains no private key")?;
         #[allow(deprecated, reason = "the binary has one provider, and kube uses this one")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
-            .with_single_cert(chain.ok().context("tls.crt holds no certificate")?, key)?;
+            .with_single_cert(chain.ok().context("tls.crt contains no certificate")?, key)?;
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(config).into());
         Ok(())
     }

@@ -51,7 +51,7 @@ impl Watcher {
         loop {
             timeout(POLL_INTERVAL, changes.next()).await.ok();
             if let Err(error) = self.check_pools().await {
-                tracing::warn!("watching the renders: {error:#}");
+                tracing::warn!("cannot check the rendered MachineConfigs: {error:#}");
             }
             sleep(DEBOUNCE).await;
         }

@@ -13,48 +13,49 @@ use crate::output::{self, Outcome, error_lines};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input
+    /// The files or directories to check, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// Check the kubelet settings of the kubeconfig's live cluster, in place of files
+    /// Check the kubelet settings of the live cluster in your kubeconfig, instead of files
     #[arg(long, conflicts_with_all = ["paths", "fixes", "kind", "config_dir", "kubelet_flags"])]
     cluster: bool,
     #[command(flatten)]
     connection: Connection,
-    /// Also judge each pool at every Kubernetes version up to this one, such as 1.37
+    /// Also check each pool at every Kubernetes version up to this one, such as 1.37
     #[arg(long, value_name = "VERSION", value_parser = target_version, conflicts_with = "fixes")]
     target_version: Option<Version>,
     #[command(flatten)]
     kubelet: Kubelet,
     #[command(flatten)]
     layers: Layers,
-    /// Read the input as this kind, whatever it looks like
+    /// Read the input as this kind of file, instead of detecting the kind from its content
     #[arg(long = "as", value_enum, value_name = "KIND")]
     kind: Option<Kind>,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
     fixing: Fixing,
-    /// The least severity that gives exit status 1 [default: warning]
+    /// Exit with status 1 if a finding has this severity or a higher one [default: warning]
     #[arg(long, value_enum, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
-    /// How to print the result
+    /// The output format
     #[arg(short = 'o', long, alias = "output", value_enum, default_value = "text")]
     format: Format,
-    /// List each file that was read or skipped, and each finding that was ignored
+    /// Also list each file that was read or skipped, and each finding that was ignored
     #[arg(long, short)]
     verbose: bool,
 }
 
 #[derive(clap::Args)]
 struct Fixing {
-    /// Make the safe fixes in the files, and report what is left
+    /// Apply the safe fixes to the files, and report the findings that remain
     #[arg(long, group = "fixes")]
     fix: bool,
-    /// Print the fixes as a patch, and change nothing
+    /// Print the fixes as a patch, without changing any file
     #[arg(long, group = "fixes", conflicts_with = "format")]
     diff: bool,
-    /// Also make the fixes that replace a pool, grant new access or pick a value
+    /// With --fix or --diff, include the fixes that replace a pool, grant new access or choose a
+    /// value
     #[arg(long, requires = "fixes")]
     unsafe_fixes: bool,
 }
@@ -63,17 +64,17 @@ struct Fixing {
 enum Format {
     Text,
     Json,
-    /// SARIF 2.1.0, for code scanning
+    /// SARIF 2.1.0, for code scanning tools
     Sarif,
-    /// Annotations in GitHub Actions
+    /// Annotations for GitHub Actions
     Github,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
-    /// Terraform's native syntax
+    /// Terraform's native syntax (HCL)
     Terraform,
-    /// The very file that a kubelet is given as --config
+    /// The exact file that a kubelet reads through its --config flag
     KubeletConfig,
 }
 
@@ -151,7 +152,7 @@ async fn check_cluster(
     };
     let mut errors = error_lines(&report.reading.failed);
     if report.reading.inventories().all(Inventory::is_empty) {
-        errors.push("the cluster showed no kubelet settings".to_owned());
+        errors.push("no kubelet settings could be read from the cluster".to_owned());
         errors.extend(live.blind_spots.iter().cloned());
     }
     report.reading.blind_spots.extend(live.blind_spots);
@@ -166,7 +167,11 @@ fn present(
 ) -> Outcome {
     let report = &fixed.report;
     if report.reading.inventories().all(Inventory::is_empty) {
-        errors.extend(errors.is_empty().then(|| "the input holds nothing to check".to_owned()));
+        errors.extend(
+            errors
+                .is_empty()
+                .then(|| "the input contains nothing that poolkeeper can check".to_owned()),
+        );
         return Outcome::failure(errors);
     }
     let threshold = match fail_on.unwrap_or(FailOn::Warning) {
@@ -185,7 +190,10 @@ fn present(
     {
         errors.push("nothing in the input could be checked".to_owned());
     } else if let Some(upgrade) = upgrade.filter(|own| !has_findings && !own.has_answer()) {
-        errors.push(format!("no pool in the input could be judged at {}", upgrade.target));
+        errors.push(format!(
+            "no pool in the input could be checked for Kubernetes {}",
+            upgrade.target
+        ));
     }
     let result = match args.format {
         _ if args.fixing.diff => output::patch::diff(&fixed),
@@ -219,7 +227,7 @@ fn read_and_fix(
         _ if !fix && !diff => FixOutcome::unchanged(check::run(&args.paths, options)),
         Some(stream) => {
             return Err(format!(
-                "{}: only files can be fixed; save it as one",
+                "{}: only regular files can be fixed; save this input to a file first",
                 output::path(stream)
             ));
         }

@@ -12,10 +12,10 @@ use crate::output::Outcome;
 
 #[derive(clap::Args)]
 pub struct Connection {
-    /// The kubeconfig to use, in place of $KUBECONFIG or ~/.kube/config
+    /// The kubeconfig file to use, instead of $KUBECONFIG or ~/.kube/config
     #[arg(long, value_name = "FILE", global = true)]
     kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context to use
+    /// The kubeconfig context to use, instead of the current context
     #[arg(long, value_name = "NAME", global = true)]
     context: Option<String>,
 }
@@ -25,7 +25,7 @@ impl Connection {
     pub fn require_cluster_flag(&self, is_live: bool) -> Option<Outcome> {
         let is_given = self.kubeconfig.is_some() || self.context.is_some();
         (is_given && !is_live)
-            .then(|| failure(anyhow!("--kubeconfig and --context need --cluster")))
+            .then(|| failure(anyhow!("--kubeconfig and --context can only be used with --cluster")))
     }
 
     pub fn with_client(&self, work: impl AsyncFnOnce(Client) -> Result<Outcome>) -> Outcome {
@@ -57,6 +57,10 @@ pub async fn pool(client: &Client, name: &str) -> Result<Pool> {
     }
     let pools = list::<Pool, Pool>(client).await?;
     let others = some_of(pools.iter().filter_map(|pool| pool.metadata.name.as_ref()));
-    let others = if others.is_empty() { others } else { format!("; the cluster has {others}") };
+    let others = if others.is_empty() {
+        others
+    } else {
+        format!("; the Pools in the cluster are: {others}")
+    };
     Err(anyhow!("there is no Pool {name}{others}"))
 }

@@ -11,13 +11,14 @@ use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The .tar.gz to make, or - for standard output
+    /// The .tar.gz file to create, or - for standard output
     #[arg(value_name = "FILE", default_value = "poolkeeper-bundle.tar.gz")]
     file: PathBuf,
-    /// Collect this machine's own journal and routes, and talk to no cluster
+    /// Collect the journal, routes and addresses of this machine, without contacting a cluster
     #[arg(long, conflicts_with_all = ["nodes", "kubeconfig", "context"])]
     host: bool,
-    /// Take this node's log, in place of those of the nodes that are down. May be repeated
+    /// Collect the log of this node, instead of the logs of the nodes that are down. Can be
+    /// repeated
     #[arg(long = "node", value_name = "NAME")]
     nodes: Vec<String>,
     #[command(flatten)]
@@ -41,7 +42,11 @@ fn save(bundle: &Bundle, args: &Args) -> Result<Outcome> {
         .iter()
         .for_each(|note| anstream::eprintln!("not collected: {note}"));
     if args.file == *"-" {
-        ensure!(!io::stdout().is_terminal(), "a bundle is not text; name a file, or pipe it");
+        ensure!(
+            !io::stdout().is_terminal(),
+            "a bundle is a binary archive and cannot be printed to a terminal; name a file, or \
+             pipe the output"
+        );
         bundle.write(io::stdout().lock())?;
         return Ok(Outcome::success(String::new()));
     }
@@ -54,5 +59,7 @@ fn save(bundle: &Bundle, args: &Args) -> Result<Outcome> {
         .open(&args.file)
         .and_then(|file| bundle.write(file))
         .with_context(|| name.clone())?;
-    Ok(Outcome::success(format!("saved {name}; `poolkeeper diagnose` reads it\n")))
+    Ok(Outcome::success(format!(
+        "saved {name}; pass it to `poolkeeper diagnose` to find the cause\n"
+    )))
 }

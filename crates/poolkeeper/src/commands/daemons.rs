@@ -9,10 +9,10 @@ use crate::output::Outcome;
 
 #[derive(clap::Args)]
 pub struct OperatorArgs {
-    /// Where to serve /metrics, /healthz and /readyz
+    /// The IP address and port on which to serve /metrics, /healthz and /readyz
     #[arg(long, value_name = "ADDRESS", default_value = "[::]:9780")]
     metrics: SocketAddr,
-    /// Also log what is retried without harm
+    /// Also log debug messages, such as harmless conflicts that are retried
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
@@ -31,16 +31,16 @@ pub fn operator(args: &OperatorArgs) -> Outcome {
 #[cfg(target_os = "linux")]
 #[derive(clap::Args)]
 pub struct AgentArgs {
-    /// The name of this node
+    /// The name of the Node that this agent runs on
     #[arg(long, value_name = "NAME")]
     node: String,
-    /// Only read the host, which needs no privilege, and refuse every order
+    /// Only read the host, which needs no privileges, and reject every request to change it
     #[arg(long)]
     observe: bool,
-    /// Where the host's root is mounted
-    #[arg(long, value_name = "FOLDER", default_value = "/host")]
+    /// The directory at which the host's root file system is mounted
+    #[arg(long, value_name = "DIR", default_value = "/host")]
     host_root: std::path::PathBuf,
-    /// Where to serve /metrics, /healthz and /readyz
+    /// The IP address and port on which to serve /metrics, /healthz and /readyz
     #[arg(long, value_name = "ADDRESS", default_value = "[::]:9781")]
     metrics: SocketAddr,
 }
@@ -61,10 +61,11 @@ pub fn agent(args: &AgentArgs) -> Outcome {
 #[cfg(target_os = "linux")]
 #[derive(clap::Args)]
 pub struct GuardArgs {
-    /// Only undo a half-written revision, before the kubelet starts
+    /// Only undo a half-written or failed revision. This runs at boot, before the kubelet starts
     #[arg(long)]
     boot: bool,
-    /// Put this host back as it was before its latest revision. The pool then halts that revision
+    /// Roll this host back to how it was before its latest revision. The Pool then halts that
+    /// rollout
     #[arg(long, conflicts_with = "boot")]
     revert: bool,
 }

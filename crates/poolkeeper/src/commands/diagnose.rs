@@ -14,30 +14,33 @@ use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, archives, or - for standard input [default: standard input]
+    /// The files, directories or archives to read, or - for standard input [default: standard
+    /// input]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Read the live cluster of the kubeconfig, in place of files. Changes nothing
+    /// Read the live cluster in your kubeconfig, instead of files. Nothing in the cluster is
+    /// changed
     #[arg(long, conflicts_with = "paths")]
     cluster: bool,
     #[command(flatten)]
     connection: Connection,
-    /// Report only on this node. May be repeated, and * stands for any text
+    /// Report only on this node. In the name, * matches any text. Can be repeated
     #[arg(long = "node", value_name = "NAME")]
     nodes: Vec<String>,
-    /// Pass over lines before this: 2026-03-05, "2026-03-05 10:00" (UTC unless it has a zone), or
-    /// an age such as 90m
+    /// Skip log lines before this time: a date (2026-03-05), a time ("2026-03-05 10:00", in UTC
+    /// unless it has a zone) or an age (90m)
     #[arg(long, value_name = "TIME", value_parser = limit, allow_hyphen_values = true)]
     since: Option<Limit>,
-    /// Pass over lines after this
+    /// Skip log lines after this time, which has the same forms as for --since
     #[arg(long, value_name = "TIME", value_parser = limit, allow_hyphen_values = true)]
     until: Option<Limit>,
-    /// Replace names and addresses, each always by the same stand-in
+    /// Replace names and addresses with placeholders. The same value always gets the same
+    /// placeholder
     #[arg(long)]
     redact: bool,
     #[command(flatten)]
     own: OwnFaults,
-    /// How to print the result
+    /// The output format
     #[arg(short = 'o', long, alias = "output", value_enum, default_value = "text")]
     format: Format,
 }
@@ -46,16 +49,16 @@ pub struct Args {
 enum Format {
     Text,
     Json,
-    /// To paste in a ticket
+    /// Markdown, to paste into a ticket
     #[value(alias = "md")]
     Markdown,
-    /// One page that needs no other file
+    /// One self-contained HTML page
     Html,
 }
 
 fn limit(text: &str) -> Result<Limit, &'static str> {
     Limit::parse(text, Timestamp::now())
-        .ok_or("write a date (2026-03-05), a time (2026-03-05T10:00:00Z) or an age (90m, 2d)")
+        .ok_or("expected a date (2026-03-05), a time (2026-03-05T10:00:00Z) or an age (90m, 2d)")
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -63,7 +66,8 @@ pub fn run(args: &Args) -> Outcome {
         return refusal;
     }
     if !args.cluster && args.paths.is_empty() && io::stdin().is_terminal() {
-        let advice = "name a log file or a folder, or pipe a log in; use - to paste one here";
+        let advice = "no input was given; name a log file or a directory, pipe a log in, or pass \
+            - to paste a log here";
         return Outcome::failure(vec![advice.to_owned()]);
     }
     let window = Window { since: args.since, until: args.until };

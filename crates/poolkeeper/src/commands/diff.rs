@@ -9,13 +9,14 @@ use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file, one node's folder or -. With --in, the name of a render, a pool or a KubeletConfig
+    /// The first configuration: a file, one node's directory, or - for standard input. With --in,
+    /// the name of a rendered MachineConfig, a MachineConfigPool or a KubeletConfig
     #[arg(value_name = "A")]
     before: PathBuf,
-    /// The same, for the other side
+    /// The second configuration, in the same forms as A
     #[arg(value_name = "B")]
     after: PathBuf,
-    /// Look A and B up by name in this file, folder or -
+    /// Treat A and B as names, and look them up in this file or directory, or - for standard input
     #[arg(long = "in", value_name = "PATH")]
     within: Vec<PathBuf>,
     #[command(flatten)]
@@ -42,8 +43,11 @@ fn compare(args: &Args) -> Result<Outcome, Vec<String>> {
     let side = |at: usize| -> Result<(&KubeletSetup, &Reading), Vec<String>> {
         let reading = &readings[at % readings.len()];
         let (name, advice) = match args.within.is_empty() {
-            true => (None, "name two of them, and give the path with --in"),
-            false => (Some(sides[at].to_string_lossy()), "give more of the name"),
+            true => (
+                None,
+                "to compare two of them, give their names as A and B, and the path with --in",
+            ),
+            false => (Some(sides[at].to_string_lossy()), "give a longer part of the name"),
         };
         let setup = kubelet_configs::select(reading, name.as_deref())
             .and_then(|chosen| kubelet_configs::exactly_one(&chosen, advice));

@@ -6,10 +6,10 @@ use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A fault's id, such as pull/scope-missing, an area, such as network, or words to search for
+    /// A fault id (such as pull/scope-missing), an area (such as network), or words to search for
     #[arg(value_name = "ID|AREA|WORD")]
     words: Vec<String>,
-    /// List the areas
+    /// List the areas that faults are grouped in
     #[arg(long, conflicts_with = "words")]
     areas: bool,
     #[command(flatten)]
@@ -48,7 +48,7 @@ fn choose(words: &[String]) -> Result<Vec<&'static Fault>, String> {
         return Ok(found);
     }
     let advice = match faults::suggest(&query).join(" or ") {
-        none if none.is_empty() => "`poolkeeper explain` lists them all".to_owned(),
+        none if none.is_empty() => "run `poolkeeper explain` to list all faults".to_owned(),
         nearest => format!("did you mean {nearest}?"),
     };
     Err(format!("there is no fault \"{query}\"; {advice}"))

@@ -17,10 +17,10 @@ pub struct Inputs {
 
 #[derive(Args)]
 pub struct ConfigFile {
-    /// Read this file instead of the nearest poolkeeper.toml
+    /// Read this configuration file, instead of the nearest poolkeeper.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Read no poolkeeper.toml
+    /// Do not read any poolkeeper.toml
     #[arg(long, conflicts_with = "config")]
     no_config: bool,
 }
@@ -56,9 +56,10 @@ impl Args for Variables {
         let option = |name| Arg::new(name).long(name).action(ArgAction::Append);
         let var = option("var")
             .value_name("NAME=VALUE")
-            .help("Set a variable of Terraform's root modules");
-        let file =
-            option("var-file").value_name("FILE").help("Set such variables from a .tfvars file");
+            .help("Set a variable of the Terraform root modules. Can be repeated");
+        let file = option("var-file").value_name("FILE").help(
+            "Set variables of the Terraform root modules from this .tfvars file. Can be repeated",
+        );
         command.arg(var).arg(file.value_parser(value_parser!(PathBuf)))
     }
 
@@ -77,7 +78,7 @@ impl FromArgMatches for Variables {
             indices("var").zip(matches.get_many::<String>("var").into_iter().flatten())
         {
             // The text is not repeated, since it may be a secret.
-            let error = || clap::Error::raw(ErrorKind::InvalidValue, "--var takes NAME=VALUE");
+            let error = || clap::Error::raw(ErrorKind::InvalidValue, "--var expects NAME=VALUE");
             let (name, value) = text.split_once('=').ok_or_else(error)?;
             indexed
                 .push((index, Variable::Value { name: name.to_owned(), value: value.to_owned() }));

@@ -11,28 +11,30 @@ use super::new_files;
 use crate::output::Outcome;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: poolkeeper install --image IMAGE | kubectl apply -f -")]
 pub struct InstallArgs {
-    /// An image whose entry point is this program
+    /// The container image to run. Its entry point must be poolkeeper
     #[arg(long, required_unless_present = "chart")]
     image: Option<String>,
-    /// Write a Helm chart into this folder instead, with these options as its default values
-    #[arg(long, value_name = "FOLDER", conflicts_with = "namespace")]
+    /// Write a Helm chart to this directory, instead of printing manifests. The other flags set the
+    /// chart's default values
+    #[arg(long, value_name = "DIR", conflicts_with = "namespace")]
     chart: Option<PathBuf>,
-    /// A namespace for poolkeeper alone. It admits privileged pods, and uninstall deletes it
+    /// The namespace to install into. Use it for nothing else: it allows privileged pods, and
+    /// uninstall deletes it
     #[arg(short, long, default_value = install::DEFAULT_NAMESPACE)]
     namespace: String,
-    /// Add the privileged agent that changes hosts, on the nodes that have the label
+    /// Add the privileged agent that changes hosts. It runs only on nodes with the label
     /// node-restriction.kubernetes.io/poolkeeper=manage
     #[arg(long, conflicts_with = "webhook_only")]
     manage: bool,
-    /// Print the admission webhook alone, unprivileged, as for OpenShift
+    /// Install only the admission webhook, which needs no privileges. Use this on OpenShift
     #[arg(long)]
     webhook_only: bool,
-    /// Have cert-manager issue the webhook's certificate
+    /// Use cert-manager to issue the webhook's certificate
     #[arg(long)]
     cert_manager: bool,
-    /// Let the webhook pause an OpenShift pool that is rolling a bad render out
+    /// Allow the webhook to pause an OpenShift MachineConfigPool that is rolling out a bad rendered
+    /// MachineConfig
     #[arg(long)]
     pause_bad_renders: bool,
 }
@@ -60,19 +62,16 @@ pub fn install(args: &InstallArgs) -> Outcome {
 }
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Every Pool and NodeConfig is deleted. Nodes keep the revision that they run: to \
-                        take it off, delete the NodeConfigs and let that roll out first."
-)]
 pub struct UninstallArgs {
-    /// How long to wait at each step, such as 90s
+    /// How long to wait for each step, such as 90s or 5m
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration)]
     timeout: Duration,
-    /// Go on without the hosts whose agents do not answer, although pools register gated nodes, and
-    /// although the namespace holds other pods
+    /// Continue even if some agents do not answer, nodes still register with the start-up taint, or
+    /// the namespace contains other pods
     #[arg(long)]
     force: bool,
-    /// Stop the operator and clean the nodes, and leave the other objects to Helm or the like
+    /// Only stop the operator and clean up the nodes. Leave the other objects for Helm or a similar
+    /// tool to delete
     #[arg(long)]
     nodes_only: bool,
     #[command(flatten)]
@@ -97,10 +96,10 @@ pub fn uninstall(args: &UninstallArgs) -> Outcome {
         // The brakes are lifted even if a host could not be released, because no operator is left
         // to do it.
         let released = uninstall::release_nodes(&client, &options).await;
-        progress("lifting our brakes");
+        progress("resuming any autoscaler that a brake has stopped");
         released.and(poolkeeper_live::switch::restore_all(&client).await)?;
         let result = match args.nodes_only {
-            true => "the operator is stopped, and has let go of the nodes\n",
+            true => "the operator is stopped, and the nodes are cleaned up\n",
             false if uninstall::delete_objects(&client, &options).await? == 0 => {
                 "poolkeeper was not installed\n"
             }

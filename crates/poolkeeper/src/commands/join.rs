@@ -19,25 +19,27 @@ use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct PreflightArgs {
-    /// The API server. A machine that has tried to join knows its own
+    /// The address of the API server. If this machine has tried to join before, the default comes
+    /// from the kubelet's kubeconfig
     #[arg(value_name = "HOST:PORT")]
     endpoint: Option<String>,
-    /// The bootstrap token
+    /// The bootstrap token, as `kubeadm token create` prints it
     #[arg(long)]
     token: Option<String>,
-    /// A file that holds the token, which keeps it out of the list of processes
+    /// Read the bootstrap token from this file, so that it does not appear in the process list
     #[arg(long, value_name = "FILE", conflicts_with = "token")]
     token_file: Option<PathBuf>,
-    /// The CA's hash, as `kubeadm token create --print-join-command` gives it. May be repeated
+    /// The hash of the cluster's CA, as `kubeadm token create --print-join-command` prints it. Can
+    /// be repeated
     #[arg(long = "discovery-token-ca-cert-hash", value_name = "sha256:HEX", value_delimiter = ',')]
     pins: Vec<String>,
-    /// The node's name [default: the host's]
+    /// The name of the Node [default: the hostname]
     #[arg(long, value_name = "NAME")]
     node_name: Option<String>,
-    /// A label to register with. May be repeated
+    /// A label that the Node registers with. Can be repeated
     #[arg(long = "label", value_name = "KEY=VALUE", value_delimiter = ',')]
     labels: Vec<String>,
-    /// The container runtime
+    /// The socket of the container runtime
     #[arg(long, value_name = "SOCKET", default_value = DEFAULT_CRI_SOCKET)]
     cri_socket: String,
     #[command(flatten)]
@@ -45,26 +47,26 @@ pub struct PreflightArgs {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 the node is Ready, 1 it is not, 2 wrong usage.")]
 pub struct JoinArgs {
     #[command(flatten)]
     machine: PreflightArgs,
-    /// Trust whichever CA the token has signed
+    /// Do not check the hash of the cluster's CA. Trust any CA that is signed with the token
     #[arg(long, conflicts_with = "pins")]
     discovery_token_unsafe_skip_ca_verification: bool,
-    /// One more taint to register with. May be repeated
+    /// An additional taint that the Node registers with. Can be repeated
     #[arg(long = "taint", value_name = "KEY=VALUE:EFFECT")]
     taints: Vec<String>,
-    /// Leave the start-up taint off, as in a cluster with no operator to lift it
+    /// Do not add the start-up taint. Use this if the cluster has no poolkeeper operator to remove
+    /// it
     #[arg(long)]
     no_gates: bool,
-    /// Go on although preflight finds this fault. May be repeated
+    /// Continue even if the preflight checks find the fault with this id. Can be repeated
     #[arg(long = "ignore", value_name = "FAULT")]
     ignored: Vec<String>,
-    /// How long the node may take to be Ready
+    /// How long to wait for the node to become Ready, such as 90s or 5m
     #[arg(long, value_name = "DURATION", default_value = "100s", value_parser = parse_duration)]
     timeout: Duration,
-    /// Passed on to `kubeadm join`, such as --skip-phases
+    /// More arguments for `kubeadm join`, such as --skip-phases. Put them after --
     #[arg(last = true, value_name = "KUBEADM_ARGS")]
     kubeadm_args: Vec<String>,
 }
@@ -79,7 +81,10 @@ impl PreflightArgs {
         // A token in the endpoint's place would be looked up, and named in the error.
         let is_token =
             self.endpoint.as_deref().is_some_and(|endpoint| Token::parse(endpoint).is_ok());
-        ensure!(!is_token, "that is a token where HOST:PORT belongs; pass it with --token");
+        ensure!(
+            !is_token,
+            "the HOST:PORT argument looks like a bootstrap token; pass the token with --token"
+        );
         Ok(JoinConfig {
             endpoint: self.endpoint.clone(),
             token: token.as_deref().map(Token::parse).transpose()?,
@@ -118,11 +123,12 @@ fn try_join(args: &JoinArgs) -> Result<Outcome> {
     let join_config = args.machine.join_config()?;
     ensure!(
         join_config.endpoint.is_some() && join_config.token.is_some(),
-        "give HOST:PORT, and --token or --token-file"
+        "join needs HOST:PORT, and either --token or --token-file"
     );
     ensure!(
         !join_config.ca_cert_hashes.is_empty() || args.discovery_token_unsafe_skip_ca_verification,
-        "give --discovery-token-ca-cert-hash, or --discovery-token-unsafe-skip-ca-verification"
+        "join needs either --discovery-token-ca-cert-hash or \
+         --discovery-token-unsafe-skip-ca-verification"
     );
     for id in &args.ignored {
         poolkeeper_faults::find(id).with_context(|| format!("--ignore: there is no fault {id}"))?;
@@ -138,7 +144,8 @@ fn try_join(args: &JoinArgs) -> Result<Outcome> {
     };
     match (join::run(&join_config, &options)?, args.machine.output.format) {
         (JoinOutcome::Ready { is_gated }, Format::Text) => {
-            let gates = if is_gated { ", and takes work once its Pool's gates pass" } else { "" };
+            let gates =
+                if is_gated { ", and will accept pods once its Pool's gates pass" } else { "" };
             Ok(Outcome::success(format!("{} is Ready{gates}\n", safe(&join_config.node()))))
         }
         (JoinOutcome::Ready { is_gated }, Format::Json) => {

@@ -25,7 +25,7 @@ pub fn read(
     }
     if all(&reading).next().is_none() {
         let paths = Vec::from_iter(paths.iter().map(|path| output::path(path))).join(", ");
-        let error = format!("{paths}: there is no kubelet configuration in it that can be read");
+        let error = format!("{paths}: no readable kubelet configuration was found");
         return Err(unchecked_lines(&reading).chain([error]).collect());
     }
     Ok(reading)
@@ -90,7 +90,9 @@ pub fn select<'a>(
         .or_else(|| matching(&|config| is_render && config.name.starts_with(name)));
     found.ok_or_else(|| match nearest(name, all.iter().map(|config| config.name.as_str())) {
         Some(meant) => format!("nothing in the input is called {name}; did you mean {meant}?"),
-        None => format!("nothing in the input is called {name}; it holds {}", names(&all)),
+        None => {
+            format!("nothing in the input is called {name}; the input contains {}", names(&all))
+        }
     })
 }
 
@@ -113,7 +115,7 @@ pub fn exactly_one<'a>(
 pub fn ensure_parsed(setup: &KubeletSetup) -> Result<(), String> {
     let mut documents = setup.layers.main.document().into_iter().chain(&setup.layers.drop_ins);
     match documents.any(|document| document.root.is_unknown()) {
-        true => Err(format!("{} cannot be parsed; `poolkeeper check` says why", setup.name)),
+        true => Err(format!("{} cannot be parsed; run `poolkeeper check` to see why", setup.name)),
         false => Ok(()),
     }
 }

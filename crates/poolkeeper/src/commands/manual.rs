@@ -7,9 +7,8 @@ use clap_complete::Shell;
 use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: source <(poolkeeper completions bash)")]
 pub struct CompletionsArgs {
-    /// The shell that will read the script
+    /// The shell to print the completion script for
     shell: Shell,
 }
 
@@ -21,7 +20,8 @@ pub fn completions(args: &CompletionsArgs, mut command_line: clap::Command) -> O
 
 #[derive(clap::Args)]
 pub struct ManArgs {
-    /// Where to write a page for each command
+    /// The directory in which to write one man page for each command
+    #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 

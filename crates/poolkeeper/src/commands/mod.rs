@@ -7,6 +7,7 @@ mod daemons;
 mod diagnose;
 mod diff;
 mod explain;
+mod help;
 mod inputs;
 mod install;
 #[cfg(target_os = "linux")]
@@ -31,67 +32,77 @@ use crate::output::Outcome;
 
 /// Keeps Kubernetes node pools from coming up broken
 #[derive(Parser)]
-#[command(name = "poolkeeper", version, after_help = EXIT_STATUS)]
+#[command(name = "poolkeeper", version, after_help = help::POOLKEEPER)]
 pub enum Command {
-    /// Say which nodes will fail, from Terraform, gcloud's output, manifests and kubelet configuration
-    #[command(after_help = EXIT_STATUS)]
+    /// Check configuration for faults that will break nodes, before you apply it
+    #[command(after_long_help = help::CHECK)]
     Check(check::Args),
-    /// Show what each GKE pool's nodes will really be, and where each value comes from
+    /// Show the effective settings of each node pool, and where each value comes from
+    #[command(after_long_help = help::POOLS)]
     Pools(pools::Args),
-    /// Name the root cause of a failed node, from logs, pastes and bundles
-    #[command(after_help = EXIT_STATUS)]
+    /// Find the root cause of a node failure in logs, support bundles or a live cluster
+    #[command(after_long_help = help::DIAGNOSE)]
     Diagnose(diagnose::Args),
-    /// Save a cluster's evidence, or this node's own, as a masked bundle for diagnose
+    /// Save evidence from a cluster or from this node as a bundle for diagnose
+    #[command(after_long_help = help::COLLECT)]
     Collect(collect::Args),
-    /// Judge a kubelet's hardening, and print one valid change that improves it
-    #[command(after_help = EXIT_STATUS)]
+    /// Check kubelet settings against the CIS benchmark, and print a change that fixes them
+    #[command(after_long_help = help::SCAN)]
     Scan(scan::Args),
-    /// Show how two kubelet configurations or two OpenShift renders differ in effect
-    #[command(after_help = EXIT_STATUS)]
+    /// Compare two kubelet configurations, or two rendered MachineConfigs on OpenShift
+    #[command(after_long_help = help::DIFF)]
     Diff(diff::Args),
-    /// Describe one fault, or list and search them
+    /// Describe a fault and its cure, or list and search the known faults
+    #[command(after_long_help = help::EXPLAIN)]
     Explain(explain::Args),
-    /// Run the examples in your own fault files
-    #[command(after_help = "Exit status: 0 all pass, 1 an example fails, 2 a file has a mistake.")]
+    /// Test your own fault files by running the examples in them
+    #[command(after_long_help = help::TEST_FAULTS)]
     TestFaults(own_faults::TestArgs),
-    /// Say whether this machine will become a node, and change nothing
+    /// Check whether this machine can join a cluster, without changing anything
     #[cfg(target_os = "linux")]
-    #[command(after_help = EXIT_STATUS)]
+    #[command(after_long_help = help::PREFLIGHT)]
     Preflight(join::PreflightArgs),
-    /// Make this machine a gated node with kubeadm, or say why it did not become one
+    /// Join this machine to a cluster with kubeadm, and diagnose the failure if it fails
     #[cfg(target_os = "linux")]
+    #[command(after_long_help = help::JOIN)]
     Join(join::JoinArgs),
-    /// Hold a pod until its credentials or another dependency answer
+    /// Wait in a pod until its credentials or another dependency are available
     #[cfg(target_os = "linux")]
+    #[command(after_long_help = help::WAIT)]
     Wait(wait::Args),
-    /// Show what each pool is doing, and what it waits for
-    #[command(after_help = "Exit status: 0 all is well, 1 a pool needs attention, 2 no answer.")]
+    /// Show the state of each Pool in the cluster, and what needs attention
+    #[command(after_long_help = help::STATUS)]
     Status(status::Args),
-    /// Preview, pause, resume or undo a pool's rollout
+    /// Preview, pause, resume or undo the rollout of a Pool's configuration
+    #[command(after_long_help = help::ROLLOUT)]
     Rollout(rollout::Args),
-    /// Print the manifests that put poolkeeper in a cluster, or write them as a Helm chart
+    /// Print the manifests that install poolkeeper in a cluster, or write a Helm chart
+    #[command(after_long_help = help::INSTALL)]
     Install(install::InstallArgs),
-    /// Remove poolkeeper from a cluster, and its units from the hosts
+    /// Remove poolkeeper from a cluster, and its systemd units from the hosts
+    #[command(after_long_help = help::UNINSTALL)]
     Uninstall(install::UninstallArgs),
-    /// Print a shell's completions
+    /// Print a completion script for a shell
+    #[command(after_long_help = help::COMPLETIONS)]
     Completions(manual::CompletionsArgs),
-    /// Write the man pages
+    /// Write a man page for each command
     #[command(hide = true)]
     Man(manual::ManArgs),
-    /// Run the operator, as the manifests do
+    /// Run the operator, which manages Pools, gates, rollouts, repairs and scans
+    #[command(after_long_help = help::OPERATOR)]
     Operator(daemons::OperatorArgs),
-    /// Run the admission webhook, as the manifests do
+    /// Run the admission webhook, which rejects changes that would break nodes
+    #[command(after_long_help = help::WEBHOOK)]
     Webhook(webhook::Args),
-    /// Run a node's agent, as the manifests do
+    /// Run the agent, which reports on one node and applies revisions to it
     #[cfg(target_os = "linux")]
+    #[command(after_long_help = help::AGENT)]
     Agent(daemons::AgentArgs),
-    /// Carry out the journal on this host, as poolkeeper's systemd units do
+    /// Apply and verify this host's pending revision, and roll it back if it fails
     #[cfg(target_os = "linux")]
+    #[command(after_long_help = help::GUARD)]
     Guard(daemons::GuardArgs),
 }
-
-const EXIT_STATUS: &str =
-    "Exit status: 0 nothing found, 1 something found, 2 wrong usage or unreadable input.";
 
 impl Command {
     pub fn run(&self) -> Outcome {

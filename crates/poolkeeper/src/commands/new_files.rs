@@ -22,7 +22,8 @@ pub fn write<'a>(
             written.iter().for_each(|path| drop(fs::remove_file(path)));
             let why = match error.kind() {
                 ErrorKind::AlreadyExists => {
-                    "it exists, and is not overwritten; name a new folder".to_owned()
+                    "the file already exists, and is not overwritten; name a new directory"
+                        .to_owned()
                 }
                 _ => error.to_string(),
             };

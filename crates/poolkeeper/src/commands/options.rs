@@ -8,7 +8,7 @@ use poolkeeper_kubelet::{self as kubelet, Target, Version};
 
 #[derive(Args)]
 pub struct Output {
-    /// How to print the result
+    /// The output format
     #[arg(short = 'o', long, alias = "output", value_enum, default_value = "text")]
     pub format: Format,
 }
@@ -21,11 +21,11 @@ pub enum Format {
 
 #[derive(Args)]
 pub struct Kubelet {
-    /// The kubelet that will read the configuration, such as 1.34 [default: what the input says, or
-    /// what all known versions agree on]
+    /// The version of the kubelet that will read the configuration, such as 1.34 [default: the
+    /// version in the input, or else what all known versions agree on]
     #[arg(long, value_name = "VERSION")]
     kubelet_version: Option<Version>,
-    /// Whose kubelet that is
+    /// The Kubernetes distribution that the kubelet comes from
     #[arg(long, value_enum, default_value = "upstream", ignore_case = true)]
     distribution: Distribution,
 }
@@ -36,7 +36,8 @@ pub fn target_version(text: &str) -> Result<Version, String> {
     let oldest = kubelet::upgrade::oldest_known();
     match version < oldest {
         true => Err(format!(
-            "nothing is known of releases before {oldest}; write the minor version in full, as in 1.30"
+            "poolkeeper has no data for Kubernetes versions before {oldest}; write the minor \
+             version in full, as in 1.30"
         )),
         false => Ok(version),
     }
@@ -45,10 +46,10 @@ pub fn target_version(text: &str) -> Result<Version, String> {
 /// The kubelet's other layers, where they are not beside its main file.
 #[derive(Args)]
 pub struct Layers {
-    /// A folder of drop-ins, to lay over each kubelet configuration
-    #[arg(long, value_name = "FOLDER")]
+    /// A directory of drop-in files to apply on top of each kubelet configuration
+    #[arg(long, value_name = "DIR")]
     config_dir: Option<PathBuf>,
-    /// The kubelet's own flags, as one string
+    /// The kubelet's command-line flags, as one quoted string
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     kubelet_flags: Option<String>,
 }
@@ -61,10 +62,10 @@ impl Layers {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Distribution {
-    /// Kubernetes' own, as kubeadm, GKE, EKS and AKS run it
+    /// The upstream kubelet, as kubeadm, GKE, EKS and AKS run it
     #[value(aliases = ["kubernetes", "kubeadm", "gke", "eks", "aks"])]
     Upstream,
-    /// OpenShift's and OKD's, which tolerates unknown feature gates
+    /// The kubelet of OpenShift and OKD, which accepts unknown feature gates
     #[value(alias = "okd")]
     Openshift,
 }

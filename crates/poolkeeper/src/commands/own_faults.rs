@@ -13,7 +13,7 @@ use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct OwnFaults {
-    /// Also use the fault files in this folder. May be repeated
+    /// Also load your own fault files from this directory. Can be repeated
     #[arg(long = "faults", value_name = "DIR")]
     folders: Vec<PathBuf>,
     #[command(flatten)]
@@ -22,7 +22,7 @@ pub struct OwnFaults {
 
 #[derive(clap::Args)]
 pub struct TestArgs {
-    /// Fault files, or folders of them [default: the `faults` of poolkeeper.toml]
+    /// The fault files to test, or directories of them [default: `faults` in poolkeeper.toml]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -65,7 +65,8 @@ pub fn test(args: &TestArgs) -> Outcome {
         if args.paths.is_empty() { configured(&args.config) } else { Ok(args.paths.clone()) };
     let files = match paths.and_then(|paths| add(&paths)) {
         Ok(files) if files.is_empty() => {
-            let advice = "name a folder of fault files, or set `faults` in poolkeeper.toml";
+            let advice = "no fault files were found; name a directory of fault files, or set \
+                `faults` in poolkeeper.toml";
             return Outcome::failure(vec![advice.to_owned()]);
         }
         Ok(files) => files,

@@ -9,12 +9,13 @@ use super::options::{Format, Output, target_version};
 use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 valid, 1 invalid, 2 wrong usage or unreadable input.")]
 pub struct Args {
-    /// A file or folder of NodeConfigs and Pools, or -. Without one, the cluster's own are planned
+    /// A file or directory of NodeConfigs and Pools, or - for standard input [default: the
+    /// NodeConfigs and Pools in the cluster]
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Also judge the nodes' kubelet settings at each version up to this one, such as 1.37
+    /// Also check the nodes' kubelet settings at every Kubernetes version up to this one, such as
+    /// 1.37
     #[arg(long, value_name = "VERSION", value_parser = target_version)]
     target_version: Option<Version>,
     #[command(flatten)]

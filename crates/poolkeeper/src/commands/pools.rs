@@ -10,10 +10,12 @@ use crate::output::{self, Outcome, error_lines};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input [default: .]. A word that is no path is a pool's name
+    /// The files or directories to read, or - for standard input [default: .]. An argument that is
+    /// not a path is taken as the name of a pool
     #[arg(value_name = "PATH|NAME")]
     words: Vec<PathBuf>,
-    /// Say where each value of this pool comes from. `auto-provisioned` names those to come
+    /// Show every setting of this pool, and where its value comes from. Use `auto-provisioned` for
+    /// the pools that GKE will create. Can be repeated
     #[arg(long, value_name = "NAME")]
     name: Vec<String>,
     #[command(flatten)]
@@ -44,7 +46,7 @@ pub fn run(args: &Args) -> Outcome {
     if clusters.is_empty() && errors.is_empty() {
         let paths = Vec::from_iter(paths.iter().map(|path| output::path(path))).join(", ");
         errors.extend(reading.unchecked().map(|unchecked| reading.describe(unchecked)));
-        errors.push(format!("{paths}: there is no cluster or node pool in it that can be read"));
+        errors.push(format!("{paths}: no readable cluster or node pool was found"));
     }
     errors.extend(names.iter().filter_map(|name| unknown(name, &clusters)));
     if !names.is_empty() {
@@ -74,7 +76,7 @@ fn syntax_errors(reading: &Reading) -> impl Iterator<Item = String> {
         let file = &reading.sources[error.span.file];
         let line = file.position(error.span.start).line;
         format!(
-            "{}:{line}: it cannot be parsed; `poolkeeper check` says why",
+            "{}:{line}: the file cannot be parsed; run `poolkeeper check` to see why",
             output::path(&file.path)
         )
     })
@@ -84,8 +86,8 @@ fn unknown(name: &str, clusters: &[ClusterView]) -> Option<String> {
     let mut pools = clusters.iter().flat_map(|cluster| &cluster.pools);
     let hint = match nearest(name, pools.clone().map(|pool| pool.label.as_str())) {
         Some(meant) => format!("did you mean {meant}?"),
-        None => "`poolkeeper pools` lists the pools".to_owned(),
+        None => "run `poolkeeper pools` to list the pools".to_owned(),
     };
     (!pools.any(|pool| pool.is_called(name)))
-        .then(|| format!("{name}: no such pool, file or folder; {hint}"))
+        .then(|| format!("{name}: no such pool, file or directory; {hint}"))
 }

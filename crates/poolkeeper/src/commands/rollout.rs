@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::cluster::{self, Connection};
 use super::options::{Format, Output};
-use super::plan;
+use super::{help, plan};
 use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -22,34 +22,43 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Show what applying NodeConfigs and Pools would change, on which nodes, and how
+    /// Preview what applying NodeConfigs and Pools would change, and on which nodes
+    #[command(after_long_help = help::ROLLOUT_PLAN)]
     Plan(plan::Args),
-    /// Take up no new revision and start on no further node
+    /// Pause a Pool, so that it adopts no new revision and starts updating no more nodes
+    #[command(after_long_help = help::ROLLOUT_PAUSE)]
     Pause(PoolArg),
-    /// Go on, with all that was changed during the pause as one revision
+    /// Resume a paused Pool. All changes made during the pause roll out as one revision
+    #[command(after_long_help = help::ROLLOUT_RESUME)]
     Resume(PoolArg),
-    /// Go back to the last revision that the whole pool ran, and pin it
+    /// Roll a Pool back to the previous revision that all its nodes ran, and pin it there
+    #[command(after_long_help = help::ROLLOUT_UNDO)]
     Undo {
         #[command(flatten)]
         arg: PoolArg,
-        /// Go back to this revision instead
+        /// Go back to this revision instead. `poolkeeper rollout history` lists the revisions
         #[arg(long, value_name = "REVISION")]
         to_revision: Option<String>,
     },
-    /// Keep the pool on one revision, whatever the NodeConfigs say
+    /// Keep a Pool on one revision, even if its NodeConfigs change
+    #[command(after_long_help = help::ROLLOUT_PIN)]
     Pin {
         #[command(flatten)]
         arg: PoolArg,
-        /// [default: the present target]
+        /// The revision to pin the Pool to [default: the Pool's current target revision]
         revision: Option<String>,
     },
-    /// Follow the NodeConfigs again
+    /// Remove a Pool's pin, so that it follows its NodeConfigs again
+    #[command(after_long_help = help::ROLLOUT_UNPIN)]
     Unpin(PoolArg),
-    /// Try a failed revision again, once its cause is cured
+    /// Try a failed revision again, after you have fixed the cause of the failure
+    #[command(after_long_help = help::ROLLOUT_RETRY)]
     Retry(PoolArg),
-    /// Let the brake go, once the cause of the failing machines is cured
+    /// Release a Pool's brake, after you have fixed what made its new machines fail
+    #[command(after_long_help = help::ROLLOUT_RELEASE_BRAKE)]
     ReleaseBrake(PoolArg),
-    /// List the pool's recent revisions
+    /// List a Pool's recent revisions and their outcomes
+    #[command(after_long_help = help::ROLLOUT_HISTORY)]
     History {
         #[command(flatten)]
         arg: PoolArg,
@@ -60,7 +69,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct PoolArg {
-    /// The Pool's name
+    /// The name of the Pool
     #[arg(value_parser = cluster::pool_name)]
     pool: String,
 }
@@ -97,8 +106,8 @@ pub fn run(args: &Args) -> Outcome {
         Ok(match Leader::find(&client).await.map(|leader| no_operator(&leader, &[pool])) {
             Ok(None) => Outcome::success(message),
             Ok(Some(problem)) => {
-                let caveat =
-                    "That is stored in the Pool, but no operator is there to act on it.\n\n";
+                let caveat = "The change is saved in the Pool, but no operator is running to act \
+                    on it.\n\n";
                 let result = message + caveat + &output::rollout::problems(&[problem]);
                 Outcome { has_findings: true, ..Outcome::success(result) }
             }
@@ -123,10 +132,12 @@ async fn spec_patch(
         let found = call(Api::<PoolRevision>::all(client.clone()).get_opt(revision)).await?;
         ensure!(
             found.is_some() || revision == NO_REVISION,
-            "there is no PoolRevision {revision}; see `poolkeeper rollout history {name}`"
+            "there is no PoolRevision {revision}; run `poolkeeper rollout history {name}` to list \
+             the revisions"
         );
         let message = format!(
-            "is pinned to {revision}; `poolkeeper rollout unpin {name}` follows the NodeConfigs again"
+            "is pinned to {revision}; run `poolkeeper rollout unpin {name}` to follow the \
+             NodeConfigs again"
         );
         Ok((json!({"pinnedRevision": revision}), message))
     };
@@ -134,9 +145,13 @@ async fn spec_patch(
         Action::Pause(_) => Ok((json!({"paused": true}), "is paused".to_owned())),
         Action::Resume(_) => {
             let caveat = match (&pool.spec.pinned_revision, rollout.halt()) {
-                (Some(pinned), _) => format!(", and still pinned to {pinned}"),
+                (Some(pinned), _) => format!(", but is still pinned to {pinned}"),
                 (None, Some(halt)) => {
-                    format!("; {} has failed, and waits for a fix or a retry", halt.revision)
+                    format!(
+                        ", but revision {} has failed; fix the NodeConfig, or run `poolkeeper \
+                         rollout retry {name}`",
+                        halt.revision
+                    )
                 }
                 (None, None) => String::new(),
             };
@@ -149,21 +164,22 @@ async fn spec_patch(
             .await
         }
         Action::Pin { revision, .. } => pin(revision.as_deref().unwrap_or(rollout.target())).await,
-        Action::Unpin(_) => {
-            Ok((json!({"pinnedRevision": null}), "follows its NodeConfigs".to_owned()))
-        }
+        Action::Unpin(_) => Ok((
+            json!({"pinnedRevision": null}),
+            "is unpinned, and follows its NodeConfigs again".to_owned(),
+        )),
         Action::Retry(_) => {
             ensure!(!rollout.failures.is_empty(), "no revision of {name} has failed");
             Ok((
                 json!({"retry": pool.spec.retry.wrapping_add(1)}),
-                "tries failed revisions again".to_owned(),
+                "will try its failed revisions again".to_owned(),
             ))
         }
         Action::ReleaseBrake(_) => {
             let is_set = pool.status.as_ref().is_some_and(|status| status.brake.cause.is_some());
             ensure!(is_set, "the brake of {name} is not set");
             let release = pool.spec.brake.release.wrapping_add(1);
-            Ok((json!({"brake": {"release": release}}), "lets its brake go".to_owned()))
+            Ok((json!({"brake": {"release": release}}), "will have its brake released".to_owned()))
         }
         Action::Plan(_) | Action::History { .. } => Ok((json!({}), "is unchanged".to_owned())),
     }

@@ -15,13 +15,13 @@ use crate::output::{self, Outcome, error_lines};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input
+    /// The files or directories to scan, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// Scan a cluster's running kubelets, through its API server
+    /// Scan the running kubelets of the cluster in your kubeconfig, through its API server
     #[arg(long, conflicts_with_all = ["paths", "kubelet_version", "config_dir", "kubelet_flags", "pool"])]
     cluster: bool,
-    /// Scan only the nodes with these labels
+    /// With --cluster, scan only the nodes that match this label selector, such as pool=workers
     #[arg(
         short = 'l',
         long,
@@ -36,34 +36,35 @@ pub struct Args {
     kubelet: Kubelet,
     #[command(flatten)]
     layers: Layers,
-    /// Which controls apply [default: the tailoring's, or cis]
+    /// The set of controls to check [default: the profile in the tailoring file, or else cis]
     #[arg(long, value_enum)]
     profile: Option<Profile>,
-    /// A YAML file that turns controls off and sets their values
+    /// A YAML file that disables controls or sets the values that they require
     #[arg(long, value_name = "FILE")]
     tailoring: Option<PathBuf>,
-    /// The benchmark's edition, such as 1.12 or openshift [default: the one for the kubelet's version]
+    /// The edition of the CIS benchmark, such as 1.12 or openshift [default: the edition for the
+    /// kubelet's version]
     #[arg(long)]
     edition: Option<Edition>,
-    /// Scan only the file, object, pool or node of this name
+    /// Scan only the file, object, pool or node that has this name
     #[arg(long, visible_alias = "node", value_name = "NAME")]
     only: Option<String>,
-    /// Print one validated change that mends what can be mended safely
+    /// Print one validated change that fixes every failing control that is safe to fix
     #[arg(long)]
     remediate: bool,
-    /// The change's form [default: openshift for OpenShift, and else drop-in]
+    /// The form in which to print the change [default: openshift on OpenShift, or else drop-in]
     #[arg(long, value_enum, requires = "remediate")]
     form: Option<Form>,
-    /// The MachineConfigPool that the change is for, if the input does not say
+    /// The MachineConfigPool that the change is for, if the input does not name one
     #[arg(long, value_name = "NAME", requires = "remediate")]
     pool: Option<String>,
-    /// Mend this control although that is risky
+    /// Also fix the control with this id, although the fix is risky. Can be repeated
     #[arg(long, value_name = "CONTROL", value_delimiter = ',', requires = "remediate")]
     accept_risk: Vec<String>,
-    /// Also write the change's files into this folder. No file is overwritten
-    #[arg(long, value_name = "FOLDER", requires = "remediate")]
+    /// Also write the files of the change to this directory. Existing files are never overwritten
+    #[arg(long, value_name = "DIR", requires = "remediate")]
     write: Option<PathBuf>,
-    /// How to print the result
+    /// The output format
     #[arg(short = 'o', long, alias = "output", value_enum, default_value = "text")]
     format: Format,
 }
@@ -79,17 +80,17 @@ enum Format {
 enum Profile {
     /// The CIS benchmark's controls for worker nodes
     Cis,
-    /// Also eviction thresholds and kernel defaults
+    /// The cis controls, plus eviction thresholds and kernel defaults
     Strict,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Form {
-    /// A file for the kubelet's --config-dir
+    /// A drop-in file for the kubelet's --config-dir
     DropIn,
-    /// A KubeletConfig, with a MachineConfig if it needs one
+    /// An OpenShift KubeletConfig, with a MachineConfig if the change needs one
     Openshift,
-    /// A node system configuration
+    /// A GKE node system configuration
     Gke,
 }
 
@@ -146,11 +147,13 @@ fn scan(args: &Args) -> Result<Outcome, Vec<String>> {
         return Err(errors);
     }
     if args.remediate {
-        let change =
-            kubelet_configs::exactly_one(&chosen, "a change is for one, so name it with --only")
-                .and_then(|setup| {
-                    hardening::change(setup, &policy, form, args.pool.as_deref(), &reading.sources)
-                });
+        let change = kubelet_configs::exactly_one(
+            &chosen,
+            "--remediate works on one configuration, so choose one with --only",
+        )
+        .and_then(|setup| {
+            hardening::change(setup, &policy, form, args.pool.as_deref(), &reading.sources)
+        });
         report.change = Some(change.map_err(|why| vec![why])?);
     }
     Ok(finish(args, &report, errors))
@@ -185,7 +188,10 @@ fn finish(args: &Args, report: &Report, mut errors: Vec<String>) -> Outcome {
     let unjudged =
         report.scanned.iter().filter(|scanned| !has_findings && scanned.count(Status::Pass) == 0);
     errors.extend(unjudged.map(|scanned| {
-        format!("no control could be judged for {}; give the kubelet's main file too", scanned.name)
+        format!(
+            "no control could be checked for {}; also pass the kubelet's main configuration file",
+            scanned.name
+        )
     }));
     let files = report.change.as_ref().zip(args.write.as_ref());
     if let Some(Err(why)) = files.map(|(change, folder)| {

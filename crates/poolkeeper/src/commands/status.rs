@@ -16,14 +16,11 @@ use crate::output::{self, Outcome};
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Exit status: 0 all is well, 1 something needs attention, 2 it cannot tell."
-)]
 pub struct Args {
-    /// Show this pool alone, with each of its nodes
+    /// Show only this Pool, with a row for each of its nodes
     #[arg(value_parser = cluster::pool_name)]
     pool: Option<String>,
-    /// Print it again whenever it changes
+    /// Keep running, and print the status again whenever it changes
     #[arg(short, long)]
     watch: bool,
     #[command(flatten)]

@@ -14,29 +14,30 @@ use crate::output::Outcome;
 
 #[derive(clap::Args)]
 #[command(
-    group = clap::ArgGroup::new("target").required(true).multiple(true),
-    after_help = "Exit status: 0 all answered, 1 time ran out, 2 wrong usage. With a command, its own."
+    group = clap::ArgGroup::new("target").required(true).multiple(true)
 )]
 pub struct Args {
-    /// A token from Google's metadata server, or from the one that GCE_METADATA_HOST names
+    /// Wait for an access token from Google's metadata server, or from the server in
+    /// GCE_METADATA_HOST
     #[arg(long, group = "target")]
     gcp_token: bool,
-    /// A status from 200 to 399. The certificate of an https URL is not checked
+    /// Wait until this URL returns a status from 200 to 399. An https certificate is not verified.
+    /// Can be repeated
     #[arg(long, value_name = "URL", group = "target")]
     http: Vec<String>,
-    /// A connection
+    /// Wait until this address accepts a TCP connection. Can be repeated
     #[arg(long, value_name = "HOST:PORT", group = "target")]
     tcp: Vec<String>,
-    /// An address for this name
+    /// Wait until this DNS name resolves. Can be repeated
     #[arg(long, value_name = "NAME", group = "target")]
     dns: Vec<String>,
-    /// How long to wait for them all
+    /// How long to wait in total, such as 90s or 5m
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_duration)]
     timeout: Duration,
-    /// Where the reason for a time-out also goes, if that file exists
+    /// On a timeout, also write the reason to this file, if the file exists
     #[arg(long, value_name = "FILE", default_value = "/dev/termination-log")]
     termination_log: PathBuf,
-    /// Then become this command
+    /// A command that replaces this process once every target has answered. Put it after --
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }

@@ -8,16 +8,17 @@ use crate::output::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to serve the API server
+    /// The IP address and port on which to serve admission requests from the API server
     #[arg(long, value_name = "ADDRESS", default_value = "[::]:10250")]
     listen: SocketAddr,
-    /// Where to serve /metrics, /healthz and /readyz
+    /// The IP address and port on which to serve /metrics, /healthz and /readyz
     #[arg(long, value_name = "ADDRESS", default_value = "[::]:9782")]
     metrics: SocketAddr,
-    /// Only read the Secret poolkeeper-webhook-tls, which something else keeps
+    /// Read the certificate from the Secret poolkeeper-webhook-tls, but never write it. Use this if
+    /// cert-manager or another tool maintains the Secret
     #[arg(long)]
     external_certificate: bool,
-    /// Pause an OpenShift pool that is rolling a bad render out
+    /// Pause an OpenShift MachineConfigPool that is rolling out a bad rendered MachineConfig
     #[arg(long)]
     pause_bad_renders: bool,
     #[command(flatten)]

@@ -37,7 +37,7 @@ pub fn text(report: &Report, upgrade: Option<&Upgrade>, is_verbose: bool) -> Str
     }
     for rollout in poolkeeper_faults::bad_rollouts(&report.reading.inventory) {
         let title =
-            format!("The way back for pool {}, from {}", rollout.pool.name, rollout.render.name);
+            format!("How to roll pool {} back from {}", rollout.pool.name, rollout.render.name);
         out += &format!(
             "{}\n{}\n",
             text::paint(text::BOLD, &safe(&title)),
@@ -67,8 +67,11 @@ fn render_finding(found: &ReportedFinding, report: &Report) -> String {
         Level::NOTE.with_name(name).message(text::wrap(text, 12).join("\n"))
     };
     let fix = finding.fix.as_ref().map(|fix| match &fix.risk {
-        None => format!("{} `--fix` does that.", fix.title),
-        Some(risk) => format!("{} That needs `--fix --unsafe-fixes`, since {risk}.", fix.title),
+        None => format!("{} Run with `--fix` to apply this.", fix.title),
+        Some(risk) => format!(
+            "{} Run with `--fix --unsafe-fixes` to apply this. It is unsafe because {risk}.",
+            fix.title
+        ),
     });
     let group = level
         .primary_title(safe(&finding.message))

@@ -21,13 +21,17 @@ pub fn text(comparison: &Comparison) -> String {
         out += &format!("{} is {how}\n", paint(BOLD, &safe(name)));
     }
     let summary = match (settings.len(), other_parts.len()) {
-        (0, 0) => return out + &text::blind_spots(notes) + "They are the same in effect.\n",
+        (0, 0) => {
+            return out
+                + &text::blind_spots(notes)
+                + "The two configurations have the same effect.\n";
+        }
         (settings, 0) => count(settings, "setting"),
         (settings, parts) => {
             format!("{} and {}", count(settings, "setting"), count(parts, "other part"))
         }
     };
-    format!("{out}\n{}They differ in {summary}.\n", text::blind_spots(notes))
+    format!("{out}\n{}The two configurations differ in {summary}.\n", text::blind_spots(notes))
 }
 
 fn value(side: Option<&Side>) -> String {

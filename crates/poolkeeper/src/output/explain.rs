@@ -63,16 +63,16 @@ pub fn details(fault: &Fault) -> String {
     if fault.is_recognised() {
         let names = Vec::from_iter(fault.failure_mode.symptoms.iter().map(|signal| signal.name));
         out.extend((!names.is_empty()).then(|| text::field("explains", &names.join(", "))));
-        out += &text::field("one node", remedy(fault.remedy));
+        out += &text::field("repair", remedy(fault.remedy));
     }
     out + &text::field("found by", &found_by(fault).join(", "))
 }
 
 fn remedy(remedy: Remedy) -> &'static str {
     match remedy {
-        Remedy::RestartRuntime => "Restarting the container runtime may mend it.",
-        Remedy::RestartKubelet => "Restarting the kubelet may mend it.",
-        Remedy::ReplaceMachine => "Replacing the machine may mend it.",
+        Remedy::RestartRuntime => "Restarting the container runtime may repair an affected node.",
+        Remedy::RestartKubelet => "Restarting the kubelet may repair an affected node.",
+        Remedy::ReplaceMachine => "Replacing the machine may repair an affected node.",
         Remedy::ReplacingCannotCure => "Replacing the machine does not help.",
     }
 }

@@ -23,7 +23,7 @@ pub fn applied(fixes: &[AppliedFix]) -> String {
 }
 
 fn describe(applied: &AppliedFix) -> String {
-    let risk = applied.fix.risk.as_ref().map(|risk| format!("This is unsafe: {risk}."));
+    let risk = applied.fix.risk.as_ref().map(|risk| format!("This fix is unsafe because {risk}."));
     let parts = [Some(applied.fix.title.as_str()), risk.as_deref(), applied.fix.reminder];
     Vec::from_iter(parts.into_iter().flatten()).join(" ")
 }
@@ -44,7 +44,10 @@ pub fn diff(fixed: &FixOutcome) -> String {
     });
     let masked = fixed.changes.iter().filter(|change| hunks(change, 0).1).map(|change| {
         let name = path(&change.path);
-        format!("A line that changes in {name} is masked here, so patch cannot edit it; use --fix.")
+        format!(
+            "A changed line in {name} is masked in this output, so the patch does not apply to \
+             that file; use --fix."
+        )
     });
     let notes = fixes
         .chain(utf16)

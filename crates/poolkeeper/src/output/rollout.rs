@@ -64,7 +64,7 @@ pub fn webhook(probe: &Probe) -> String {
 fn pool(pool: &Pool) -> String {
     let name = safe(&pool.name_any());
     let Some(status) = &pool.status else {
-        return format!("{}  the operator has not seen it yet\n", paint(BOLD, &name));
+        return format!("{}  the operator has not processed this Pool yet\n", paint(BOLD, &name));
     };
     let rollout = &status.rollout;
     let colour = match (status.needs_attention(), status.state.as_str()) {
@@ -82,7 +82,10 @@ fn pool(pool: &Pool) -> String {
     );
     text += &field("now", &status.message);
     for gate in status.gates.iter().flat_map(|gates| &gates.closed).take(3) {
-        text += &field("gate", &format!("{} waits for {}: {}", gate.node, gate.gate, gate.why()));
+        text += &field(
+            "gate",
+            &format!("{} is waiting for gate {}: {}", gate.node, gate.gate, gate.why()),
+        );
         text.extend(gate.cause.iter().map(|cause| field("cure", &cause.cure)));
     }
     if let Some(target) = &rollout.target {
@@ -100,17 +103,21 @@ fn pool(pool: &Pool) -> String {
     );
     text.extend(notes.map(|condition| field("note", &condition.message)));
     if Some(status.observed_generation) != pool.metadata.generation {
-        text += &field("note", "the operator has not seen the Pool's latest change");
+        text += &field("note", "the operator has not processed the latest change to this Pool yet");
     }
     text += &super::growth::fields(&name, status);
     if let Some(halt) = rollout.halt() {
         text.extend(halt.cause.iter().map(|cause| field("cure", &cause.cure)));
-        text += &field("next", "Mend the NodeConfig. Or go back, or cure the node and try again:");
+        text += &field(
+            "next",
+            "Fix the NodeConfig. You can also roll back (undo), or fix the node and try again \
+             (retry):",
+        );
         text += &command("", &format!("poolkeeper rollout undo {name}"));
         text += &command("", &format!("poolkeeper rollout retry {name}"));
     } else if !rollout.failed_probes.is_empty() {
-        let next =
-            "Make pods work on that node, and it is tried again. To go on without that proof:";
+        let next = "Fix what stops pods from working on that node, and the rollout tries the node \
+                    again. To continue without probe pods, run:";
         let patch = r#"'{"spec":{"rollout":{"skipProbes":true}}}'"#;
         text += &field("next", next);
         text += &command("", &format!("kubectl patch pool {name} --type merge -p {patch}"));
@@ -181,7 +188,7 @@ fn plan(plan: &Plan) -> String {
             format!("no node would change ({to})")
         }
         Some(to) if plan.errors.is_empty() => safe(&format!("{} -> {to}", plan.from)),
-        _ => paint(RED, "invalid, so no node would be touched"),
+        _ => paint(RED, "the revision is invalid, so no node would change"),
     };
     let mut text = format!("{}  {headline}\n", paint(BOLD, &safe(&plan.pool)));
     text.extend(plan.errors.iter().map(|error| field("error", error)));
@@ -213,7 +220,7 @@ fn evictions(evictions: &[Eviction]) -> String {
 
 fn group(group: &Group) -> String {
     let work = match group.disruption {
-        Disruption::Restart => "a restart of the kubelet",
+        Disruption::Restart => "a kubelet restart",
         Disruption::Drain => "a drain and a restart",
         Disruption::Reboot => "a drain and a reboot",
     };

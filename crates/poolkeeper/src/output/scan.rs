@@ -59,7 +59,8 @@ pub fn text(report: &Report) -> String {
     let mut out =
         Vec::from_iter(sections).join("\n") + &text::blind_spots(&report.reading.blind_spots);
     if report.scanned.iter().any(|scanned| scanned.count(Status::Fail) > 0) {
-        out += "Add --remediate for one validated change that mends what can be mended safely.\n";
+        out += "Run with --remediate to get one validated change that fixes the controls that are \
+                safe to fix.\n";
     }
     out
 }
@@ -81,7 +82,7 @@ fn section(scanned: &Scanned, report: &Report) -> String {
     }
     if let Some(problem) = scanned.refusal() {
         out += &format!(
-            "\n{}: the kubelet does not start on it: {}\n",
+            "\n{}: the kubelet does not start with this configuration: {}\n",
             paint(RED, "error"),
             safe(&problem.message)
         );
@@ -113,17 +114,19 @@ pub fn change(report: &Report, change: &Change) -> String {
     let fixed = Vec::from_iter(change.remedy.fixed.iter().map(|control| control.id)).join(", ");
     let mut out = match (fixed.is_empty(), change.remedy.left_out.is_empty()) {
         (true, true) => comment(&format!("No control fails for {name}."), ""),
-        (true, false) => comment(&format!("Nothing can be mended safely for {name}."), ""),
-        (false, _) => comment(&format!("For {name}, this change mends {fixed}."), ""),
+        (true, false) => {
+            comment(&format!("No failing control can be fixed safely for {name}."), "")
+        }
+        (false, _) => comment(&format!("For {name}, this change fixes {fixed}."), ""),
     };
     for omitted in &change.remedy.left_out {
         let hint = if omitted.is_risky {
-            format!(" To mend it anyway, pass --accept-risk={}.", omitted.control.id)
+            format!(" To fix it anyway, pass --accept-risk={}.", omitted.control.id)
         } else {
             String::new()
         };
         out += &comment(
-            &format!("Left out: {}, since {}.{hint}", omitted.control.id, omitted.reason),
+            &format!("Not fixed: {}, because {}.{hint}", omitted.control.id, omitted.reason),
             "  ",
         );
     }

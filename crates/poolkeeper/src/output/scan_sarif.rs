@@ -11,8 +11,8 @@ use super::location::Location;
 use super::sarif::{self, Log, Rule};
 use super::scan::Report;
 
-const HELP: &str =
-    "`poolkeeper scan --remediate` prints one validated change, or says why it cannot.";
+const HELP: &str = "`poolkeeper scan --remediate` prints one validated change that fixes this \
+    control, or says why it cannot be fixed.";
 
 pub fn report(report: &Report, errors: &[String]) -> String {
     let (mut log, mut manual, sources) = (Log::default(), BTreeSet::new(), &report.reading.sources);
@@ -35,11 +35,14 @@ pub fn report(report: &Report, errors: &[String]) -> String {
             log.add(&Rule { id, summary: title, description: title, help: HELP }, result);
         }
         if let Some(problem) = scanned.refusal() {
-            log.fail(&format!("the kubelet does not start on {name}: {}", problem.message));
+            log.fail(&format!("the kubelet does not start with {name}: {}", problem.message));
         }
     }
     if !manual.is_empty() {
-        log.note(&format!("not judged: {}", Vec::from_iter(manual).join(", ")));
+        log.note(&format!(
+            "these controls need a manual check: {}",
+            Vec::from_iter(manual).join(", ")
+        ));
     }
     report.reading.blind_spots.iter().for_each(|note| log.note(note));
     errors.iter().for_each(|error| log.fail(error));

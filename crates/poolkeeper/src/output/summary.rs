@@ -57,7 +57,7 @@ pub fn by_root(report: &Report) -> String {
                 .map(|checked| format!(" in {checked}"))
                 .unwrap_or_default();
             let caveat =
-                if root.blind_spots.is_empty() { "" } else { ", and a part went unchecked" };
+                if root.blind_spots.is_empty() { "" } else { "; some of it could not be checked" };
             (
                 root.distinct_environment().map_or(path(&root.folder), |name| {
                     format!("{} with {}", path(&root.folder), safe(name))

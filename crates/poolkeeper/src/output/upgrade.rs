@@ -47,9 +47,9 @@ pub fn pools(upgrade: &Upgrade, report: &Report) -> String {
     let counts = [
         (Verdict::Error, "failing"),
         (Verdict::Warning, "with a warning"),
-        (Verdict::NotJudged, "not judged"),
+        (Verdict::NotJudged, "not checked"),
         (Verdict::Fine, "with no known fault"),
-        (Verdict::Reached, "past it already"),
+        (Verdict::Reached, "already on a later version"),
     ];
     let counts = counts
         .iter()
@@ -95,13 +95,16 @@ pub fn plan(upgrade: &plan::Upgrade) -> String {
     let verdict = match upgrade.problems.iter().any(|problem| problem.is_error) {
         true => "some kubelets would not start",
         false if upgrade.is_clear() => "no known fault would stop a kubelet",
-        false => "not judged in full",
+        false => "some nodes could not be checked",
     };
     let mut out = format!("  at {}: {verdict}\n", upgrade.target);
     for problem in &upgrade.problems {
         let label = if problem.is_error { "error" } else { "warning" };
         let (since, nodes) = (problem.since, some_of(&problem.nodes));
-        out += &text::field(label, &format!("From {since}, on {nodes}: {}", problem.message));
+        out += &text::field(
+            label,
+            &format!("From Kubernetes {since}, on {nodes}: {}", problem.message),
+        );
     }
     out.extend(upgrade.not_judged.iter().map(|why| text::field("unknown", why)));
     out.extend(upgrade.notes.iter().map(|note| text::field("note", note)));

@@ -24,7 +24,7 @@ fn unusable_input_gets_one_line_and_status_2() {
             ("empty", "empty"),
             ("empty.tf", "empty"),
             ("binary", "binary"),
-            ("packed", if command.starts_with("check") { "gzip" } else { "cut short" }),
+            ("packed", if command.starts_with("check") { "gzip" } else { "truncated" }),
             ("blank", ""),
             ("prose", ""),
             ("prose/notes.txt", ""),
@@ -55,7 +55,7 @@ fn one_bad_path_costs_the_status_but_not_the_other_results() {
         let run = run(&format!("{args} missing"), &files);
         assert_eq!(
             (run.status, run.stderr.as_str()),
-            (2, "error: missing: no such file or folder\n")
+            (2, "error: missing: no such file or directory\n")
         );
         assert!(run.stdout.contains(id));
     }

@@ -74,7 +74,7 @@ fn a_truncated_archive_gives_what_it_has_and_says_so() {
     for whole in [tar(&files), gzip(&tar(&files)), zip(&files)] {
         let run = diagnose(&whole[..whole.len() * 3 / 4]);
         assert_eq!(run.causes(), ["network/api-unreachable likely"]);
-        assert!(run.status == 2 && run.stderr.contains("cut short"), "{run:?}");
+        assert!(run.status == 2 && run.stderr.contains("truncated"), "{run:?}");
     }
 }
 
@@ -85,7 +85,7 @@ fn packing_that_is_too_deep_is_reported() {
     };
     assert_eq!(diagnose(packed(8)).status, 1);
     let run = diagnose(packed(9));
-    assert!(run.status == 2 && run.stderr.contains("8 layers"), "{run:?}");
+    assert!(run.status == 2 && run.stderr.contains("8 levels"), "{run:?}");
 }
 
 #[test]
@@ -138,6 +138,6 @@ fn a_must_gather_in_an_archive_gives_the_render_and_the_recovery_steps() {
     assert_eq!(diagnose(&bundle[0].1).causes(), ["rollout/partial-render likely"]);
     for format in ["text", "markdown", "html"] {
         let report = run(&format!("diagnose bundle --redact --format {format}"), &bundle).stdout;
-        assert!(report.contains("The way back") && !report.contains(" w0"), "{report}");
+        assert!(report.contains("How to roll back") && !report.contains(" w0"), "{report}");
     }
 }

@@ -33,7 +33,7 @@ fn a_version_with_no_table_is_said_and_gets_what_always_holds() {
         &[("config.yaml", format!("{HEADER}maxPods: -1\n"))],
     );
     assert!(run.stdout.contains("error[kubelet/config-invalid]"));
-    assert!(run.stdout.contains("no table for kubelet 1.27"));
+    assert!(run.stdout.contains("no data for kubelet 1.27"));
 }
 
 #[test]

@@ -284,7 +284,7 @@ fn a_base64_part_is_decoded_within_the_limit() {
         ICBrdWJlbGV0OgogICAgY29uZmlnOiB7cG9ydDogLTF9Cg==";
     assert_eq!(places(&encoded(wrong)), ["kubelet/config-invalid user-data 8"]);
     assert!(encoded("${node_config}").stdout.contains("it is not valid base64"));
-    assert!(encoded(&"YWFh".repeat(350_000)).stdout.contains("past the limit of 1 MiB"));
+    assert!(encoded(&"YWFh".repeat(350_000)).stdout.contains("exceeds the limit of 1 MiB"));
 }
 
 #[test]

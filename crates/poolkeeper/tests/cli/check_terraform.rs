@@ -173,7 +173,10 @@ fn a_link_to_a_missing_file_is_an_error() {
     std::fs::write(folder.path().join("main.tf"), cluster("")).unwrap();
     std::os::unix::fs::symlink("gone.tf", folder.path().join("pools.tf")).unwrap();
     let run = crate::harness::run_in(folder.path(), "check");
-    assert_eq!((run.status, run.stderr.as_str()), (2, "error: pools.tf: no such file or folder\n"));
+    assert_eq!(
+        (run.status, run.stderr.as_str()),
+        (2, "error: pools.tf: no such file or directory\n")
+    );
 }
 
 #[test]
@@ -191,11 +194,15 @@ fn terraform_reads_the_same_however_it_arrives() {
     let text = example("pool-scopes/main.tf");
     let plain = run("check", &[("main.tf", &text)]).stdout;
     for saved in as_saved(&text) {
-        let note = "note: main.tf: it is UTF-16, which Terraform refuses; save it as UTF-8\n";
+        let note = "note: main.tf: it is UTF-16, which Terraform rejects; save it as UTF-8\n";
         assert_eq!(run("check", &[("main.tf", saved)]).stdout.replace(note, ""), plain);
     }
     let piped = Run::of(command(&repository(), "check -"), &text);
-    let is_of_a_file = |line: &&str| !line.contains("= fix:") && !line.contains("does that.");
+    let mut is_in_fix = false;
+    let is_of_a_file = |line: &&str| {
+        is_in_fix = line.contains("= fix:") || is_in_fix && *line != "\n";
+        !is_in_fix
+    };
     let unfixable = String::from_iter(plain.split_inclusive('\n').filter(is_of_a_file));
     assert_eq!(piped.stdout, unfixable.replace("main.tf", "<stdin>"));
 }

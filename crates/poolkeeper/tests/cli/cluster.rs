@@ -102,9 +102,9 @@ fn a_cluster_is_read_only_when_asked_for_and_never_beside_files() {
     for (args, complaint) in [
         ("diagnose --cluster a.log", "cannot be used with"),
         ("check --cluster --fix", "cannot be used with"),
-        ("check --context prod", "need --cluster"),
-        ("scan --context prod", "need --cluster"),
-        ("diagnose a.log --context prod", "need --cluster"),
+        ("check --context prod", "only be used with --cluster"),
+        ("scan --context prod", "only be used with --cluster"),
+        ("diagnose a.log --context prod", "only be used with --cluster"),
         ("check --cluster --kubeconfig missing", "missing"),
         ("collect --kubeconfig missing", "missing"),
     ] {

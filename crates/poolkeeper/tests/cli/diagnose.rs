@@ -242,7 +242,7 @@ fn the_cure_suits_the_platform() {
             .rows("causes", &["cure"])
             .concat()
     };
-    assert!(cure("gke-shop-web-5c1d07aa-r4tz").contains("built again"));
+    assert!(cure("gke-shop-web-5c1d07aa-r4tz").contains("recreate an existing cluster"));
     assert!(cure("worker-1").contains("daemon.json"));
 }
 

@@ -216,7 +216,7 @@ fn a_long_list_is_read_in_any_layout_and_up_to_where_it_is_cut() {
                 run.rows("causes", &["subject", "evidence/0/line"]),
                 [format!("broken-1 {line}")]
             );
-            assert_eq!(run.stdout.contains("cut short"), kept < export.len());
+            assert_eq!(run.stdout.contains("truncated"), kept < export.len());
         }
     }
 }

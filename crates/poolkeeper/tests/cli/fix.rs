@@ -26,7 +26,8 @@ fn an_unsafe_fix_waits_for_its_flag() {
     let cautious = run("check --fix", &files);
     assert!(cautious.status == 1 && cautious.stdout.contains("--unsafe-fixes"), "{cautious:?}");
     let bold = run("check --fix --unsafe-fixes", &files);
-    assert!(bold.status == 0 && bold.stdout.contains("This is unsafe: it picks"), "{bold:?}");
+    let unwrapped = bold.stdout.replace("\n  ", " ");
+    assert!(bold.status == 0 && unwrapped.contains("unsafe because it chooses"), "{bold:?}");
     assert_eq!(run("check --unsafe-fixes", &files).status, 2);
 }
 
@@ -35,6 +36,6 @@ fn a_stream_cannot_be_fixed() {
     let run = Run::of(command(&repository(), "check - --diff"), "");
     assert_eq!(
         (run.status, run.stderr.as_str()),
-        (2, "error: <stdin>: only files can be fixed; save it as one\n")
+        (2, "error: <stdin>: only regular files can be fixed; save this input to a file first\n")
     );
 }

@@ -85,7 +85,7 @@ fn terraform() {
     for (text, words) in [
         (cluster("\"c\"\n count = 1000000000"), "1000 repeats"),
         (cluster("\"c\"") + &each(200, members), "100000 instances"),
-        (cluster("\"c\"") + &each(20, pools), "are past the limit of 2000"),
+        (cluster("\"c\"") + &each(20, pools), "exceed the limit of 2000"),
         (cluster(loops), "5000000 steps"),
         (cluster(&format!("[{splits}]")), "5000000 steps"),
         (cluster(&format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000))), "limit of 100"),
@@ -142,7 +142,7 @@ fn logs_and_archives() {
         (each(100_100, pod), "100000"),
         (each(1_100, |n| error(0, n)), "1000"),
         (each(55_000, |n| error(n / 900, n)), "50000"),
-        (objects + &format!("#{}\n", "x".repeat(1022)).repeat(65 << 10), "64 MiB a file"),
+        (objects + &format!("#{}\n", "x".repeat(1022)).repeat(65 << 10), "64 MiB for one file"),
     ] {
         assert_says("diagnose", &[("log", text)], words);
     }

@@ -233,7 +233,7 @@ fn a_file_that_cannot_be_decoded_never_passes() {
     assert!(
         with(json!({"source": "https://example.com/kubelet.conf"}))
             .stdout
-            .contains("nothing is ever fetched")
+            .contains("never downloads files")
     );
     assert_eq!(
         run("check", &dump(&[machine_config("50-time", &[file("/etc/chrony.conf", "")])])).status,

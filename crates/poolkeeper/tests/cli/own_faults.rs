@@ -66,13 +66,13 @@ fn poolkeeper_toml_adds_faults_but_not_from_inside_the_input() {
 fn a_mistake_is_reported_at_its_line() {
     for (right, wrong, line, words) in [
         ("version = 1", "version = 2", 1, "of version 1, not 2"),
-        ("version = 1", "", 1, "begins with `version = 1`"),
+        ("version = 1", "", 1, "must begin with `version = 1`"),
         ("site/vault-denies-node", "Vault", 2, "AREA/NAME"),
         ("summary =", "sumary =", 3, "unknown field `sumary`"),
         ("set-up-fails", "setup-fails", 4, "did you mean `set-up-fails`"),
         ("\"journalctl -u node-certs\"", "journalctl", 6, "quoted"),
         ("\"certain\"", "\"sure\"", 10, "unknown variant `sure`"),
-        ("confidence = \"certain\"", "", 8, "needs `confidence` and `message`"),
+        ("confidence = \"certain\"", "", 8, "needs both `confidence` and `message`"),
         ("\"vault login failed\"", "\"vault\"", 14, "at least 11 characters"),
         ("(\\S+)", "(\\S+", 15, "unclosed group"),
     ] {
@@ -103,9 +103,9 @@ fn a_failing_or_missing_example_is_reported_at_its_line() {
 fn no_faults_and_a_repeated_id_are_errors() {
     let run = |args| run(args, &[("a/1.toml", fault()), ("a/2.toml", fault()), ("b/c", fault())]);
     for (args, words) in [
-        ("test-faults", "name a folder"),
-        ("test-faults b", "holds no fault files"),
-        ("test-faults a", "a/2.toml:2: a/1.toml has this id too"),
+        ("test-faults", "name a directory"),
+        ("test-faults b", "contains no fault files"),
+        ("test-faults a", "a/2.toml:2: a/1.toml already uses this id"),
     ] {
         let run = run(args);
         assert!(run.status == 2 && run.stderr.contains(words), "{args}: {run:?}");

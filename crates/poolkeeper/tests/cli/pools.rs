@@ -31,7 +31,7 @@ fn no_pool_to_show_is_an_error() {
     let files = [("main.tf", example("pool-scopes/main.tf")), ("k8s/web.yaml", WORKLOAD.into())];
     for (args, reason) in [
         ("pools wep", "did you mean web?"),
-        ("pools k8s", "no cluster"),
+        ("pools k8s", "no readable cluster"),
         ("pools gone/", "no such file"),
     ] {
         let run = run(args, &files);

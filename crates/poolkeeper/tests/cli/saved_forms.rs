@@ -91,7 +91,7 @@ fn what_cannot_be_read_as_it_was_meant_is_named() {
 #[test]
 fn utf16_terraform_is_read_with_a_note_about_other_tools() {
     let files = [("main.tf", utf16(&example("pool-scopes/main.tf")))];
-    assert!(run("check", &files).stdout.contains("main.tf: it is UTF-16, which Terraform refuses"));
+    assert!(run("check", &files).stdout.contains("main.tf: it is UTF-16, which Terraform rejects"));
     assert!(run("check --diff", &files).stdout.contains("which patch cannot edit"));
 }
 

@@ -106,8 +106,8 @@ fn a_tailoring_turns_controls_off_and_sets_values() {
 fn a_mistake_in_a_tailoring_stops_the_scan() {
     for (tailoring, said) in [
         ("disable: {read-only-prot: x}", "did you mean read-only-port"),
-        ("disable: {read-only-port: }", "say why"),
-        ("values: {maxPods: 9}", "no control takes `maxPods`"),
+        ("disable: {read-only-port: }", "give a reason why"),
+        ("values: {maxPods: 9}", "no control uses `maxPods`"),
         ("edition: 1.10", "quotes"),
         ("profile: [", "t.yaml: line"),
     ] {

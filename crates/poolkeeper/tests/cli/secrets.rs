@@ -52,7 +52,7 @@ fn a_diff_leaves_out_context_that_holds_a_secret() {
         shown.ends_with("@@\n+evictionSoftGracePeriod:\n+  memory.available: 1m30s\n"),
         "{shown}"
     );
-    assert!(!shown.contains("is masked here"), "{shown}");
+    assert!(!shown.contains("is masked in this output"), "{shown}");
 }
 
 #[test]
@@ -61,5 +61,8 @@ fn a_diff_says_when_a_changed_line_is_masked() {
         "evictionSoft: {memory.available: 1Gi, nodefs.available: 10%}\n\
          evictionSoftGracePeriod: {memory.available: 1m} # password=SECRET\n",
     );
-    assert!(shown.contains("# password=********\n") && shown.contains("is masked here"), "{shown}");
+    assert!(
+        shown.contains("# password=********\n") && shown.contains("is masked in this output"),
+        "{shown}"
+    );
 }

@@ -13,7 +13,15 @@ poolkeeper() {
 }
 
 print() { printf '%s\n' "$(<"$1")"; }
-gcloud() { print examples/pool-scopes/cluster.yaml; }
+aws() { journalctl; }
+az() { journalctl; }
+gcloud() {
+  case " $* " in
+    *" clusters describe "*) print examples/pool-scopes/cluster.yaml ;;
+    *) journalctl ;;
+  esac
+}
+ssh() { if [ "$2" = ip ]; then ip; else journalctl; fi; }
 ip() { print examples/control-plane-range/ip-route.txt; }
 journalctl() { print examples/control-plane-range/journal.log; }
 terraform() { [[ " $* " != *" show "* ]] || print plan.json; }

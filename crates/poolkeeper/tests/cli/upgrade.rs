@@ -40,8 +40,8 @@ fn a_target_with_no_answer_is_never_status_0() {
         ("latest", 2, "such as 1.34"),
         ("1.3", 2, "in full"),
         ("1.35 --fix", 2, "cannot be used with"),
-        ("1.31", 1, "below 1.32"),
-        ("1.31 --fail-on error", 2, "no pool in the input could be judged"),
+        ("1.31", 1, "older than 1.32"),
+        ("1.31 --fail-on error", 2, "no pool in the input could be checked"),
         ("1.99", 1, "knows Kubernetes up to"),
     ] {
         let run =

@@ -38,7 +38,7 @@ pub fn report(report: &Report) -> String {
                     (ongoing(group))
                 }
                 @for step in &diagnosis.next_steps {
-                    h2 { "To settle it" }
+                    h2 { "Next step" }
                     p { (step.why) }
                     @for command in &step.commands { pre.command { (safe(command)) } }
                 }
@@ -81,12 +81,14 @@ fn ongoing(group: &[&Cause]) -> Markup {
             }
             dl {
                 dt { "On" } dd { (subjects(group)) }
-                @for difference in &cause.sets_apart { dt { "Only with" } dd { (safe(difference)) } }
+                @for difference in &cause.sets_apart {
+                    dt { "Only on nodes with" } dd { (safe(difference)) }
+                }
                 dt { "Cure" @if let Some(platform) = cause.node_environments.get(EnvironmentKind::Platform) { " on " (platform.title) } }
                 dd { (with_code(cause.cure)) }
                 dt { "Confirm" } dd { pre.command { (safe(&cause.confirm)) } }
                 @if let Some(steps) = super::recovery_steps(group) {
-                    dt { "The way back" }
+                    dt { "How to roll back" }
                     dd { ol { @for step in steps { li {
                         (with_code(&safe(&step.text)))
                         @for command in &step.commands { pre.command { (safe(command)) } }
@@ -111,7 +113,7 @@ fn ongoing(group: &[&Cause]) -> Markup {
 fn recovered(group: &[&Cause]) -> Markup {
     html! {
         section.over {
-            h3 { span.badge { "over" } " " code { (group[0].fault.id) } }
+            h3 { span.badge { "recovered" } " " code { (group[0].fault.id) } }
             p { "On " (subjects(group)) "." }
             @for evidence in &group[0].evidence { (quote(evidence)) }
         }

@@ -18,7 +18,7 @@ pub fn report(report: &Report) -> String {
     }
     for group in grouped(&diagnosis.causes) {
         blocks.extend(ongoing(&group));
-        blocks.extend(super::recovery_steps(&group).map(|_| "### The way back".to_owned()));
+        blocks.extend(super::recovery_steps(&group).map(|_| "### How to roll back".to_owned()));
         for (index, step) in super::recovery_steps(&group).into_iter().flatten().enumerate() {
             blocks.push(format!("**{}.** {}", index + 1, prose(&step.text)));
             let commands = step.commands.iter().map(|command| safe(command));
@@ -37,7 +37,7 @@ pub fn report(report: &Report) -> String {
     }
     blocks.extend(super::past_errors(report));
     for step in &diagnosis.next_steps {
-        blocks.push(format!("### To settle it\n\n{}", step.why));
+        blocks.push(format!("### Next step\n\n{}", step.why));
         blocks.push(fenced("sh", step.commands.iter().map(|command| safe(command))));
     }
     if !reading.blind_spots.is_empty() {
@@ -56,7 +56,10 @@ fn ongoing(group: &[&Cause]) -> [String; 6] {
     let cause = group[0];
     let mut facts = vec![format!("- **On:** {}", subjects(group))];
     facts.extend(
-        cause.sets_apart.iter().map(|difference| format!("- **Only with:** {}", prose(difference))),
+        cause
+            .sets_apart
+            .iter()
+            .map(|difference| format!("- **Only on nodes with:** {}", prose(difference))),
     );
     let shown =
         |text: &str| if cause.fault.is_user_defined { prose(text) } else { text.to_owned() };

@@ -33,7 +33,7 @@ fn readiness(Report { reading, diagnosis }: &Report) -> Option<String> {
         (0, _) => None,
         (1, 1) => Some("The node is Ready.".to_owned()),
         (ready, all) if ready == all => Some(format!("All {all} nodes are Ready.")),
-        (ready, all) => Some(format!("It shows {ready} of {all} nodes as Ready.")),
+        (ready, all) => Some(format!("The input shows {ready} of {all} nodes as Ready.")),
     }
 }
 
@@ -53,7 +53,7 @@ fn past_errors(report: &Report) -> Option<String> {
 }
 
 fn amount_read(Report { reading, .. }: &Report) -> String {
-    format!("{} of {}", count(reading.lines, "line"), count(reading.files, "file"))
+    format!("{} from {}", count(reading.lines, "line"), count(reading.files, "file"))
 }
 
 /// The subjects of a group after its first, or `None` if there are none.
@@ -98,5 +98,5 @@ fn frequency(evidence: &Evidence) -> Option<String> {
 }
 
 fn unexplained_count(errors: &[&Evidence]) -> String {
-    format!("{} that no known fault accounts for", count(errors.len(), "error"))
+    format!("{} that no known fault explains", count(errors.len(), "error"))
 }

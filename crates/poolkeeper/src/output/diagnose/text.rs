@@ -24,7 +24,7 @@ pub fn report(report: &Report) -> String {
         }
         sections.push(ongoing(&group, bundle));
         if let Some(steps) = super::recovery_steps(&group) {
-            sections.push(format!("{}\n{}", paint(BOLD, "The way back"), text::steps(steps)));
+            sections.push(format!("{}\n{}", paint(BOLD, "How to roll back"), text::steps(steps)));
         }
     }
     if diagnosis.causes.is_empty() {
@@ -37,7 +37,7 @@ pub fn report(report: &Report) -> String {
     sections.push(unexplained(report, bundle));
     sections.extend(diagnosis.next_steps.iter().map(next_step));
     let notes = reading.blind_spots.iter().map(|note| bundle.sentence(note));
-    let top = bundle.name().map(|name| format!("paths are inside {name}"));
+    let top = bundle.name().map(|name| format!("the paths above are relative to {name}"));
     sections.push(text::blind_spots(&Vec::from_iter(top.into_iter().chain(notes))));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
@@ -100,7 +100,7 @@ fn next_step(step: &NextStep) -> String {
     let commands = step.commands.iter().map(|command| format!("    {}\n", safe(command)));
     format!(
         "{}\n{}{}",
-        paint(BOLD, "to settle it"),
+        paint(BOLD, "next step"),
         text::paragraph(step.why),
         String::from_iter(commands)
     )

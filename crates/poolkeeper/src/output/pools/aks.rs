@@ -31,7 +31,7 @@ pub(super) fn add_settings(
         [("architecture", machine.and_then(Machine::architecture)), ("gpus", has_gpus)]
     {
         let value = value.map(String::from);
-        rows.add_derived(name, value, "from the machine's name", aks.machine.span());
+        rows.add_derived(name, value, "derived from the name of the VM size", aks.machine.span());
     }
     rows.add("image", &aks.os_sku);
     rows.add("version", &aks.version);
@@ -42,7 +42,8 @@ pub(super) fn add_settings(
     let written = pool.taints.value().map_or(0, Vec::len);
     let added = Vec::from_iter(pool.node.taints.iter().skip(written).map(ToString::to_string));
     if !added.is_empty() {
-        let how = "AKS adds them to spot pools and to pools for critical add-ons".to_owned();
+        let how =
+            "AKS adds these taints to spot pools and to pools for critical add-ons".to_owned();
         rows.push("added_taints", added, Source::Derived(how), []);
     }
     rows.add_with("zones", &aks.zones, Vec::clone);
@@ -65,8 +66,8 @@ fn add_sizes(rows: &mut Rows, pool: &Pool, scaling: &aks::Scaling) {
     rows.add("max_surge", &scaling.max_surge);
     let (min, max) = (pool.size.min.total, pool.size.max.total);
     let (range, how) = match min == max {
-        true => (min.to_string(), "in all its zones"),
-        false => (format!("{min}-{max}"), "in all its zones, from the start to the most"),
+        true => (min.to_string(), "node count, summed over all zones"),
+        false => (format!("{min}-{max}"), "initial and maximum node count, summed over all zones"),
     };
     rows.add_derived("nodes", pool.size.is_known.then_some(range), how, pool.size.settings.clone());
 }

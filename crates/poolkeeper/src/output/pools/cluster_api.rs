@@ -49,8 +49,11 @@ pub(super) fn add_settings(
     rows.add("max_size", &details.max_size);
     let (min, max) = (pool.size.min.total, pool.size.max.total);
     let (values, source) = match pool.size.is_known {
-        true if min == max => (vec![min.to_string()], Source::Derived("a fixed size".into())),
-        true => (vec![format!("{min}-{max}")], Source::Derived("the autoscaler's bounds".into())),
+        true if min == max => (vec![min.to_string()], Source::Derived("a fixed node count".into())),
+        true => (
+            vec![format!("{min}-{max}")],
+            Source::Derived("the autoscaler's minimum and maximum size".into()),
+        ),
         false => (Vec::new(), Source::Unknown(None)),
     };
     rows.push("nodes", values, source, pool.size.settings.iter().copied());

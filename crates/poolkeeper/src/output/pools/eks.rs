@@ -26,7 +26,12 @@ pub(super) fn add_settings(
     budgets: &[AddressBudget],
 ) {
     let machines = || eks.machines.span().into_iter().chain(eks.images.span());
-    rows.add_derived("kind", Some(kind_name(pool, eks).to_owned()), "from how it is declared", []);
+    rows.add_derived(
+        "kind",
+        Some(kind_name(pool, eks).to_owned()),
+        "derived from how the pool is declared",
+        [],
+    );
     rows.add_with("machine", &eks.machines, |all| {
         all.iter().map(InstanceType::to_string).collect()
     });
@@ -37,9 +42,14 @@ pub(super) fn add_settings(
         LabelValues::OneOf(values) => Some(values.join(",")),
         _ => None,
     };
-    rows.add_derived("architecture", architecture, "from its machines or requirements", machines());
+    rows.add_derived(
+        "architecture",
+        architecture,
+        "derived from the pool's instance types or requirements",
+        machines(),
+    );
     let gpus = pool.node.offers_gpus.map(|has_gpus| if has_gpus { "yes" } else { "no" }.to_owned());
-    rows.add_derived("gpus", gpus, "from its machines", machines());
+    rows.add_derived("gpus", gpus, "derived from the pool's instance types", machines());
     rows.add("capacity", &eks.capacity);
     rows.add("version", &pool.version);
     rows.add("role", &eks.role_name);
@@ -66,7 +76,7 @@ pub(super) fn add_settings(
     rows.add_derived(
         "nodes",
         nodes,
-        "in all its zones, from the fewest to the most",
+        "minimum and maximum node count, summed over all zones",
         pool.size.settings.iter().copied(),
     );
     rows.add("max_pods", &pool.max_pods);
@@ -84,9 +94,15 @@ fn add_room(rows: &mut Rows, pool: &Pool, eks: &eks::Pool, budgets: &[AddressBud
     let blocks = budget.map_or(&[][..], |budget| &budget.space.blocks);
     let places = || blocks.iter().filter_map(Setting::span);
     let ranges = Vec::from_iter(blocks.iter().filter_map(Setting::value).map(ToString::to_string));
-    rows.add_derived("node_range", budget.map(|_| ranges.join(",")), "from its subnets", places());
+    rows.add_derived(
+        "node_range",
+        budget.map(|_| ranges.join(",")),
+        "the CIDRs of the pool's subnets",
+        places(),
+    );
     let room = eks.room.map(|room| format!("at most {room}"));
-    let how = "more nodes, each full of pods, that its subnets hold with every pool at its fewest";
+    let how = "how many more nodes, each full of pods, fit in the subnets when every pool is at \
+               its minimum size";
     rows.add_derived(
         "room",
         room,

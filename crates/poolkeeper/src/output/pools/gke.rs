@@ -73,15 +73,18 @@ fn add_sizes(rows: &mut Rows, pool: &Pool, size: &SizeSettings) {
     let derived =
         |value: &str, how: &str| (vec![value.to_owned()], Source::Derived(how.to_owned()));
     let (values, source) = if pool.kind.is_automatic() || pool.kind == PoolKind::Provisioned {
-        derived("as needed", "GKE sizes it for the pods that wait")
+        derived("as needed", "GKE sizes this pool to fit the pending pods")
     } else if size.zones.is_unknown() && size.has_known_counts() && !has_totals {
-        derived(&format!("{range} a zone"), "in each of an unknown number of zones")
+        derived(
+            &format!("{range} per zone"),
+            "node count in each zone; the number of zones is unknown",
+        )
     } else if !pool.size.is_known {
         (Vec::new(), Source::Unknown(None))
     } else if min == max {
-        derived(&range, "in all its zones")
+        derived(&range, "node count, summed over all zones")
     } else {
-        derived(&range, "in all its zones, from the start to the most")
+        derived(&range, "initial and maximum node count, summed over all zones")
     };
     rows.push("nodes", values, source, pool.size.settings.iter().copied());
 }
@@ -102,7 +105,7 @@ fn brief_scopes(scopes: &[Scope]) -> String {
         _ if scopes == Scope::gke_default() => "gke-default".to_owned(),
         (Some(scope), 1) => scope.name().to_owned(),
         (Some(scope), count) => format!("{} +{}", scope.name(), count - 1),
-        (None, count) => format!("{count}, none for pulls"),
+        (None, count) => format!("{count}, none allows pulls"),
     }
 }
 

@@ -31,19 +31,19 @@ pub fn overview(clusters: &[ClusterView], reading: &Reading) -> String {
         };
         let header = Vec::from_iter(["pool"].into_iter().chain(columns.clone()));
         out += &match cluster.pools.is_empty() {
-            true => "  None of its pools is in the input.\n".to_owned(),
+            true => "  The input contains no pool of this cluster.\n".to_owned(),
             false => table::of(&header, cluster.pools.iter().map(cells).collect()),
         };
         let candidates = cluster.workloads.iter().flat_map(|workload| {
             let nowhere = workload
                 .candidates
                 .is_empty()
-                .then(|| vec![workload.name.clone(), "no pool here".into()]);
+                .then(|| vec![workload.name.clone(), "no matching pool".into()]);
             let rows = workload.candidates.iter().map(|candidate| {
                 let pool = format!(
                     "{}{}",
                     candidate.pool,
-                    if candidate.is_certain { "" } else { " (perhaps)" }
+                    if candidate.is_certain { "" } else { " (possibly)" }
                 );
                 vec![
                     workload.name.clone(),
@@ -56,14 +56,16 @@ pub fn overview(clusters: &[ClusterView], reading: &Reading) -> String {
         });
         if !cluster.workloads.is_empty() {
             out += "\n";
-            out +=
-                &table::of(&["workload", "lands on", "pull", "credentials"], candidates.collect());
+            out += &table::of(
+                &["workload", "can run on", "pull", "credentials"],
+                candidates.collect(),
+            );
         }
         out += "\n";
     }
     out + &text::blind_spots(&reading.blind_spots)
-        + "Room is how many more nodes the ranges hold, and ? is unknown. `poolkeeper pools NAME` says\n\
-        where a pool's values come from.\n"
+        + "ROOM is how many more nodes fit in the IP ranges. A ? marks an unknown value.\nRun \
+           `poolkeeper pools NAME` to see where a pool's values come from.\n"
 }
 
 fn heading(cluster: &ClusterView, all: &[ClusterView]) -> String {
@@ -107,7 +109,9 @@ pub fn details(clusters: &[ClusterView], reading: &Reading) -> String {
         Source::Unknown(Some(at)) => {
             format!("unknown: set at {} from a value that is not known here", place(*at))
         }
-        Source::Unknown(None) => "unknown: it rests on what the input does not show".to_owned(),
+        Source::Unknown(None) => {
+            "unknown: it depends on something that is not in the input".to_owned()
+        }
     };
     let tables = clusters.iter().flat_map(|cluster| {
         cluster.pools.iter().map(move |pool| {

@@ -135,7 +135,9 @@ impl Rows<'_> {
             _ => format!("at most {room}"),
         };
         let range = budget.space.purpose.name();
-        let how = format!("more nodes that the {range} range holds, with every pool at its start");
+        let how = format!(
+            "how many more nodes fit in the {range} IP range when every pool is at its initial size"
+        );
         let pools = budget.pools.iter();
         let sizes =
             pools.flat_map(|pool| pool.size.settings.iter().copied().chain(pool.max_pods.span()));

@@ -111,7 +111,12 @@ pub fn unlisted_workloads(reading: &Reading) -> Option<String> {
     let count = placements(reading).filter(|placement| !is_listed(placement)).count();
     let subject =
         if count == 1 { "1 workload is".to_owned() } else { format!("{count} workloads are") };
-    (count > 0).then(|| format!("{subject} not listed, because more than {MOST_CLUSTERS} clusters are equally near; name the folder of one cluster and those of its workloads"))
+    (count > 0).then(|| {
+        format!(
+            "{subject} not listed, because more than {MOST_CLUSTERS} clusters in the input are \
+             equally close matches; pass only the directories of one cluster and its workloads"
+        )
+    })
 }
 
 impl PoolView {
