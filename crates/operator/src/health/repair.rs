@@ -158,8 +158,8 @@ mod tests {
     #[test]
     fn restarts_come_after_the_toleration_and_give_way_to_a_mark() {
         let mut pool = Pool::with(&[DOWN]);
-        let (restart, mark) =
-            ("0: RestartRuntime, for runtime/down", "0: MarkForReplacement, for runtime/down");
+        let restart = "repairing 0 with the step RestartRuntime, because of runtime/down";
+        let mark = "repairing 0 with the step MarkForReplacement, because of runtime/down";
         let messages = [299, 300, 599, 600, 900, 1200].map(|second| pool.at(second));
         assert_eq!(messages, ["", restart, "", restart, mark, ""]);
         pool.nodes[0].0.is_ready = true;
@@ -171,8 +171,8 @@ mod tests {
     fn one_node_goes_at_a_time() {
         let mut pool = Pool::with(&[DOWN, DOWN]);
         assert_eq!(
-            [300, 301, 600].map(|second| pool.at(second).chars().next()),
-            [Some('0'), None, Some('1')]
+            [300, 301, 600].map(|second| pool.at(second).split(' ').nth(1).map(String::from)),
+            [Some("0".into()), None, Some("1".into())]
         );
     }
 

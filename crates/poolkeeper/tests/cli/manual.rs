@@ -126,7 +126,7 @@ fn anchors(page: &Path) -> Vec<String> {
 fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
     for page in pages() {
-        let name = page.strip_prefix(repository()).unwrap().to_str().unwrap();
+        let name = page.strip_prefix(crate::pages::repository()).unwrap().to_str().unwrap();
         // The pages of the areas are listed by their own generated index.
         let needs_no_entry = name == "README.md" || name.starts_with("docs/reference/faults/");
         assert!(needs_no_entry || readme.contains(&format!("({name})")), "{name} is not listed");
