@@ -25,6 +25,7 @@ mod node_settings;
 mod object_index;
 mod objects;
 mod openshift;
+mod pattern;
 mod platforms;
 mod policy;
 mod reader;

@@ -5,7 +5,7 @@ use std::path::Path;
 use poolkeeper_kubelet::Target;
 use poolkeeper_model::Inventory;
 use poolkeeper_source::Node;
-use poolkeeper_terraform::{Cause, Mode, Root, Sensitive, StandIn};
+use poolkeeper_terraform::{Cause, Root, Sensitive, StandIn};
 
 use crate::manifests::IdentityScheme;
 use crate::objects::Object;
@@ -76,9 +76,7 @@ pub(crate) fn hold_root(root: &Root, is_parsed: bool, reading: &mut Reading) -> 
         matches!(cause, Cause::Module { .. } | Cause::OutsideTree | Cause::Unsuitable(_))
     };
     let mut has_pools = false;
-    for reader in
-        deferred_readers().filter(|reader| (reader.wants_root)(&root.types(Mode::Managed)))
-    {
+    for reader in deferred_readers().filter(|reader| (reader.wants_root)(root.types())) {
         let mut graph = hcl::read_all(root, reader.schema);
         graph.lacks_only_modules =
             is_parsed && root.gaps().iter().all(|gap| is_harmless(&gap.cause));
@@ -120,6 +118,7 @@ pub(crate) fn read_held(objects: &[Object], target: Target, reading: &mut Readin
             let setup = kubelet::of_texts(texts, target, reading);
             reading.inventory_mut(root).kubelets.push(setup);
         }
+        reading.held.extend(graphs);
     }
 }
 

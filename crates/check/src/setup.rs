@@ -1,19 +1,17 @@
 //! A kubelet's layers on their way to being judged.
 
-use std::sync::LazyLock;
-
 use poolkeeper_kubelet::{Layers, Main, Problem, Target, Topic, Version, assess};
 use poolkeeper_model::{KubeletFix, KubeletSetup, SetupOrigin};
 use poolkeeper_source::{Sources, Span};
-use regex::Regex;
 
+use crate::pattern::Pattern;
 use crate::reading::Reading;
 
 /// How much of a line inside an encoded file is quoted.
 const MAX_QUOTED: usize = 80;
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{|\{%|<%|[$%]\{|\$[A-Z(]").expect("a tested constant"));
+static PLACEHOLDER: Pattern =
+    Pattern::new(&["{{", "{%", "%{", "<%", "$"], r"\{\{|\{%|<%|[$%]\{|\$[A-Z(]");
 
 pub(crate) fn has_placeholder(text: &str) -> bool {
     PLACEHOLDER.is_match(text)

@@ -42,9 +42,10 @@ impl Decoder<'_> {
         let into = into.entries_mut();
         let ignores_case = matches!(self.mode, Mode::DropIn | Mode::AnyCase);
         for (name, tree) in written.entries() {
-            let is_match =
-                |key: &&str| key == name || ignores_case && key.eq_ignore_ascii_case(name);
-            let Some(key) = self.table.keys(prefix).find(is_match) else {
+            let in_any_case = || {
+                self.table.keys(prefix).find(|key| ignores_case && key.eq_ignore_ascii_case(name))
+            };
+            let Some(key) = self.table.key(prefix, name).or_else(in_any_case) else {
                 if self.problems.len() < MAX_IGNORED_KEYS {
                     self.problems.push(ignored_key(name, tree, prefix, self.table));
                 }

@@ -124,6 +124,12 @@ impl Table {
         below.filter(|key| !key.contains('.'))
     }
 
+    /// The table's own copy of a key that is written exactly.
+    pub fn key(&self, prefix: &str, name: &str) -> Option<&'static str> {
+        let (&path, _) = self.fields.get_key_value([prefix, name].concat().as_str())?;
+        path.strip_prefix(prefix).filter(|key| !key.contains('.'))
+    }
+
     pub fn is_pointer(&self, path: &str) -> bool {
         self.fields.get(path).is_some_and(|go_type| go_type.starts_with('*'))
     }

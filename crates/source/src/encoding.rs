@@ -48,6 +48,11 @@ fn encoding_of(head: &[u8]) -> Result<Encoding, ReadError> {
 /// Logs hold the odd Latin-1 byte, and a run of NULs after a crash, so a run counts as one byte
 /// and it takes a tenth of such bytes to be binary.
 fn is_binary(head: &[u8]) -> bool {
+    // Most files are plain ASCII. A fold with no early exit shows that many bytes at a time.
+    if head.iter().fold(true, |all, &byte| all & ((byte == b'\n') | (b' '..=b'~').contains(&byte)))
+    {
+        return false;
+    }
     let pairs = head.iter().zip(head.iter().skip(1));
     let repeated_nuls = pairs.filter(|&(before, byte)| before | byte == 0).count();
     let is_odd =

@@ -9,15 +9,15 @@ use poolkeeper_source::{FileId, Span};
 
 use crate::eval::Evaluator;
 use crate::load::{Kind, ModuleCall};
-use crate::{
-    Block, Configuration, Gap, Inputs, Mode, Resource, ResourceId, Sensitive, Value, Workspace,
-};
+use crate::{Block, Configuration, Gap, Inputs, Resource, ResourceId, Sensitive, Value, Workspace};
 
 /// A root module with all that it calls. Each resource is evaluated once, when first asked for.
 pub struct Root<'w> {
     folder: &'w Path,
     call: &'w ModuleCall,
     stand_in_files: &'w BTreeSet<FileId>,
+    /// Each platform asks for these.
+    managed_types: BTreeSet<&'w str>,
     evaluator: RefCell<Evaluator<'w>>,
 }
 
@@ -32,7 +32,15 @@ impl Workspace {
         let Configuration { folder, call, source } = configuration;
         let mut evaluator = Evaluator::new(call, inputs, self.tree(configuration));
         evaluator.source = *source;
-        Root { folder, call, stand_in_files: &self.stand_in_files, evaluator: evaluator.into() }
+        let types = call.all().into_iter().flat_map(|call| call.module.types(Kind::Managed));
+        let managed_types = types.map(|name| &**name).collect();
+        Root {
+            folder,
+            call,
+            managed_types,
+            stand_in_files: &self.stand_in_files,
+            evaluator: evaluator.into(),
+        }
     }
 }
 
@@ -53,10 +61,9 @@ impl<'w> Root<'w> {
             .collect()
     }
 
-    /// The types that this module and its modules declare. Nothing is evaluated.
-    pub fn types(&self, mode: Mode) -> BTreeSet<&'w str> {
-        let calls = self.call.all().into_iter();
-        calls.flat_map(|call| call.module.types(kind(mode))).map(|name| &**name).collect()
+    /// The types of managed resource that this module and its modules declare. Nothing is evaluated.
+    pub fn types(&self) -> &BTreeSet<&'w str> {
+        &self.managed_types
     }
 
     /// Whether a place is in a [`crate::StandIn`], which the user cannot see.
@@ -146,12 +153,5 @@ impl<'w> Root<'w> {
     /// The sensitive values. Call this last, once all resources have been read.
     pub fn sensitive(&self) -> Sensitive {
         self.evaluator.borrow_mut().sensitive()
-    }
-}
-
-fn kind(mode: Mode) -> Kind {
-    match mode {
-        Mode::Managed => Kind::Managed,
-        Mode::Data => Kind::Data,
     }
 }

@@ -1,13 +1,13 @@
 //! Gives each cluster the pools and manifests that belong to it, and adds all to the inventories.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use poolkeeper_model::Setting;
 use poolkeeper_model::eks::Manager;
 use poolkeeper_model::pools::Cluster;
-use poolkeeper_source::Span;
+use poolkeeper_source::{FileId, Span};
 
 use super::account::Account;
 use super::context::Context;
@@ -113,7 +113,16 @@ pub(super) fn read(
         has_templates,
     };
 
-    let found = input.read(&manifests, &sites(&input, &manifests, reading), &mut judged);
+    let sites = sites(&input, &manifests, reading);
+    let (found, between_clusters) = input.read(&manifests, &sites, &mut judged);
+    reading.blind_spots.extend(between_clusters.into_iter().map(|file| {
+        format!(
+            "{}: several clusters or environments are equally near this file, so its NodePools were \
+            not checked against a cluster's version, subnets and roles; check it with one cluster's \
+            directory, or with one `--var-file`",
+            reading.sources[file].path.display()
+        )
+    }));
     if manifests.iter().any(|own| karpenter::manager_of(own).is_some()) {
         judged.extend(
             input
@@ -154,12 +163,13 @@ fn sites<'a>(
 }
 
 impl<'a> Input<'a> {
+    /// Also gives the files whose NodePools could belong to any of several clusters.
     fn read(
         &self,
         manifests: &'a [Manifest],
         sites: &[(PathBuf, Site<'a>)],
         judged: &mut HashSet<Span>,
-    ) -> HashMap<Option<usize>, Found> {
+    ) -> (HashMap<Option<usize>, Found>, BTreeSet<FileId>) {
         let mut contexts = Vec::from_iter(sites.iter().map(|(_, site)| self.context(*site)));
         let folders = FolderIndex::new(sites.iter().map(|(folder, _)| folder.as_path()));
         let mut of_account = HashMap::<_, Vec<_>>::new();
@@ -186,7 +196,7 @@ impl<'a> Input<'a> {
                 .releases
                 .extend(releases);
         }
-        let mut lone = Vec::new();
+        let (mut lone, mut between_clusters) = (Vec::new(), BTreeSet::new());
         for manifest in manifests {
             let (key, candidates) = near(manifest.account, &manifest.folder);
             let is_pool = karpenter::manager_of(manifest).is_some();
@@ -199,7 +209,11 @@ impl<'a> Input<'a> {
             };
             match candidates[..] {
                 [only] if can_own(sites[only].1) => contexts[only].own.push(manifest),
-                _ if is_pool => lone.push(manifest),
+                _ if is_pool => {
+                    let is_between = candidates.len() > 1 && manifest.account.is_none();
+                    between_clusters.extend(is_between.then_some(manifest.span.file));
+                    lone.push(manifest);
+                }
                 _ => {}
             }
         }
@@ -232,7 +246,7 @@ impl<'a> Input<'a> {
             found.clusters.push(cluster);
         }
         self.add_lone_pools(&lone, &mut found, judged);
-        found
+        (found, between_clusters)
     }
 
     fn context(&self, site: Site<'a>) -> Context<'a> {

@@ -1,16 +1,15 @@
 //! YAML and JSON as items, whether it is a file or a Terraform string that is unknown in part.
 
-use std::sync::LazyLock;
-
 use poolkeeper_source::{Encoding, Node, Sources, Span, manifest};
-use regex::Regex;
 
+use crate::pattern::Pattern;
 use crate::resources::{Data, Field, Item, Piece, ResourceGraph, Text};
 
 /// What some tool fills in before a manifest is applied, and the marks that [`marked`] writes.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{|\{%|<[<%[:word:]]|[$%]\{|\$[A-Z(]|__[A-Z]").expect("a tested constant")
-});
+static PLACEHOLDER: Pattern = Pattern::new(
+    &["{{", "{%", "%{", "<", "$", "__"],
+    r"\{\{|\{%|<[<%[:word:]]|[$%]\{|\$[A-Z(]|__[A-Z]",
+);
 pub(super) const MARK: &str = "$UNKNOWN";
 
 /// The text with a mark in place of each unknown piece, so that it can be parsed.

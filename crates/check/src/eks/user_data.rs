@@ -1,15 +1,13 @@
 //! A launch template's or a node class's user data: MIME, nodeadm, scripts and Bottlerocket's TOML.
 
-use std::sync::LazyLock;
-
 use poolkeeper_model::Given;
 use poolkeeper_model::eks::UserData;
 use poolkeeper_source::{Span, data_url};
-use regex::Regex;
 
 use super::account::Account;
 use super::documents::{self, has_placeholder, marked};
 use crate::mime;
+use crate::pattern::Pattern;
 use crate::reader::KubeletTexts;
 use crate::resources::{Data, Item, Text};
 
@@ -28,22 +26,22 @@ const JOIN_WORDS: [&str; 9] = [
     "#include",
 ];
 
-static MAX_PODS: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"(?m)^[^#\n]*?(?:maxPods"?:|max-pods"?[ =]+)\s*"?(\d+)"#));
-static SCRIPT_CALL: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?m)^\s*(?:sudo |exec |bash |sh )*/etc/eks/bootstrap\.sh\b"));
-static NODEADM_CALL: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^[^#\n]*nodeadm"));
-static SCRIPT_FLAGS: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"(?m)^[^#\n]*--kubelet-extra-args[ =]+(?:'([^']*)'|"([^"]*)")"#));
+static MAX_PODS: Pattern = Pattern::new(
+    &["maxPods", "max-pods"],
+    r#"(?m)^[^#\n]*?(?:maxPods"?:|max-pods"?[ =]+)\s*"?(\d+)"#,
+);
+static SCRIPT_CALL: Pattern =
+    Pattern::new(&["bootstrap.sh"], r"(?m)^\s*(?:sudo |exec |bash |sh )*/etc/eks/bootstrap\.sh\b");
+static NODEADM_CALL: Pattern = Pattern::new(&["nodeadm"], r"(?m)^[^#\n]*nodeadm");
+static SCRIPT_FLAGS: Pattern = Pattern::new(
+    &["--kubelet-extra-args"],
+    r#"(?m)^[^#\n]*--kubelet-extra-args[ =]+(?:'([^']*)'|"([^"]*)")"#,
+);
 /// An unknown piece that stands for whole lines, or for all of the kubelet's flags.
-static UNKNOWN_FLAGS: LazyLock<Regex> = LazyLock::new(|| {
-    let mark = regex::escape(documents::MARK);
-    regex(&format!(r#"(?m)^\s*{mark}\d+_\s*$|(?:kubelet-extra-args|flags"?:)[ =\["']*{mark}"#))
-});
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a tested constant")
-}
+static UNKNOWN_FLAGS: Pattern = Pattern::new(
+    &[documents::MARK],
+    r#"(?m)^\s*\$UNKNOWN\d+_\s*$|(?:kubelet-extra-args|flags"?:)[ =\["']*\$UNKNOWN"#,
+);
 
 /// User data, split into its parts.
 #[derive(Default)]
@@ -211,7 +209,13 @@ impl Content {
                 .as_deref()
                 .and_then(|config| config.at("spec.kubelet.config.maxPods").placed());
             written.or_else(|| {
-                Some(part.value.given(MAX_PODS.captures_iter(&part.text).last()?[1].parse().ok()?))
+                Some(
+                    part.value.given(
+                        MAX_PODS.for_text(&part.text)?.captures_iter(&part.text).last()?[1]
+                            .parse()
+                            .ok()?,
+                    ),
+                )
             })
         })
     }
@@ -222,7 +226,7 @@ impl Content {
             self.parts.iter().filter(|part| part.is_node_config && part.text.contains("kubelet"));
         let node_configs = Vec::from_iter(configs.map(|part| (part.value.span, part.text.clone())));
         let flags = self.parts.iter().find_map(|part| {
-            let found = SCRIPT_FLAGS.captures(&part.text)?;
+            let found = SCRIPT_FLAGS.for_text(&part.text)?.captures(&part.text)?;
             let words = found.get(1).or(found.get(2))?.as_str().split_whitespace();
             // The shell fills in variables, and may take quotes and backslashes away.
             let plain = Vec::from_iter(

@@ -89,7 +89,11 @@ impl Config {
 
     fn parse(text: &str, path: &Path) -> Result<Config, ParseError> {
         let file: schema::File = toml::from_str(text).map_err(|error| {
-            (error.span().map_or(0, |span| span.start), error.message().to_owned())
+            let why = match error.message().starts_with("unknown field `faults`") {
+                true => "`faults` must be at the top of the file, before the first [table]",
+                false => error.message(),
+            };
+            (error.span().map_or(0, |span| span.start), why.to_owned())
         })?;
         let folder = path.parent().unwrap_or(path);
         let in_folder =

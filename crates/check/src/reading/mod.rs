@@ -27,6 +27,7 @@ pub struct Reading {
     /// The parsed modules. Freeing them is a tenth of a run, which a command that is about to exit
     /// can skip.
     pub(crate) modules: poolkeeper_terraform::Workspace,
+    /// These stay after they are read, for the same reason.
     pub(crate) held: Vec<HeldGraph>,
     /// The absolute paths that the user named.
     pub(crate) named: Vec<PathBuf>,

@@ -16,7 +16,7 @@ const DECLARED_AT: &str = "declared_at";
 
 /// The graph is empty if there is no cluster and no pool, and then nothing is evaluated.
 pub(crate) fn read(root: &Root, schema: &Schema) -> ResourceGraph {
-    let types = root.types(Mode::Managed);
+    let types = root.types();
     if !schema.cluster_and_pool_types().any(|kind| types.contains(kind)) {
         return ResourceGraph::default();
     }
@@ -25,7 +25,7 @@ pub(crate) fn read(root: &Root, schema: &Schema) -> ResourceGraph {
 
 /// Reads the resources whether or not there is a cluster or a pool among them.
 pub(crate) fn read_all(root: &Root, schema: &Schema) -> ResourceGraph {
-    let managed = root.types(Mode::Managed).into_iter().filter(|kind| (schema.is_relevant)(kind));
+    let managed = root.types().iter().filter(|kind| (schema.is_relevant)(kind));
     let data = schema.data_types.iter().map(|kind| root.data_sources(kind));
     let found = Vec::from_iter(managed.map(|kind| root.resources(kind)).chain(data).flatten());
     let ids = &found.iter().enumerate().map(|(at, resource)| (resource.id, at)).collect();

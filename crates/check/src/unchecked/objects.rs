@@ -9,6 +9,7 @@ use regex::{Match, Regex};
 
 use super::{Declares, prefer_pools, without_rules};
 use crate::objects::Object;
+use crate::pattern::Pattern;
 use crate::reading::Reading;
 
 pub(super) const AKS_TYPE: &str = "Microsoft.ContainerService/managedClusters";
@@ -71,14 +72,15 @@ static KIND: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?m)^(?:\{(?:[^{}\n]*,)? ?"?| {0,2}")?kind"?: *["']?([[:word:]]+)"#));
 
 /// Matches a pool's type in CloudFormation, ARM or Bicep, or in what `aws` prints.
-static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
+static DECLARATION: Pattern = Pattern::new(
+    &["AWS::EKS::Nodegroup", AKS_TYPE, "nodegroup"],
+    concat!(
         r#"(?m-u)(?:^[ \t-]*|[{,][ \t]*)"?[Tt]ype"?: *["']?(AWS::EKS::Nodegroup|"#,
         r#"Microsoft\.ContainerService/managedClusters(?:/agentPools)?)(?:["',}]|[ \r]*$| +[#}])"#,
         r#"|^ *resource \w+ '(Microsoft\.ContainerService/managedClusters(?:/agentPools)?)@[\w-]*' *="#,
         r#"|^\{?\s*"?(nodegroup)"?:\s*\{?\s*"?(?:nodegroupName|amiType)"?:"#,
-    ))
-});
+    ),
+);
 
 /// Matches the state at the top of what `az aks` prints, which AKS's reader takes.
 static AZ_STATE: LazyLock<Regex> =
@@ -107,7 +109,9 @@ pub(crate) fn pool_kind_in(text: &str) -> Option<Range<usize>> {
 
 /// Where a text gives the type of a pool that is no Kubernetes object.
 pub(super) fn declarations(text: &str) -> impl Iterator<Item = Match<'_>> {
-    DECLARATION.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next())
+    let matches =
+        DECLARATION.for_text(text).into_iter().flat_map(|regex| regex.captures_iter(text));
+    matches.filter_map(|found| found.iter().skip(1).flatten().next())
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use poolkeeper_model::Unchecked;
 use poolkeeper_source::Node;
-use poolkeeper_terraform::{Mode, Piece, Resource, Root, Value};
+use poolkeeper_terraform::{Piece, Resource, Root, Value};
 
 use super::{Declares, objects, prefer_pools, without_rules};
 use crate::objects::Fields;
@@ -91,7 +91,7 @@ pub(crate) fn of_root(
     has_reader: fn(&str) -> bool,
 ) -> impl Iterator<Item = Unchecked> + use<> {
     let mut found = Vec::new();
-    for type_name in root.types(Mode::Managed) {
+    for &type_name in root.types() {
         let wrapper = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == type_name);
         let may_be_pool = wrapper.is_some() || type_name == AUTOSCALING_GROUP;
         let Some(declares) =

@@ -378,3 +378,20 @@ proptest! {
         prop_assert_eq!(run.rows("causes", &["id", "confidence", "subject"]), [format!("{SHADOWED} likely {node}")]);
     }
 }
+
+#[test]
+fn a_general_cure_says_where_the_platforms_own_are() {
+    let denied = kubelet(
+        "n1",
+        "10:00:00",
+        r#"E "Unable to register node with API server" err="Unauthorized""#,
+    );
+    let report = |log: &str| run("diagnose a.log", &[("a.log", log)]).stdout;
+    assert!(report(&denied).contains("  platform  The input does not show"), "{}", report(&denied));
+    let on_eks =
+        report(&format!("Mar 05 09:59:00 n1 systemd[1]: Finished nodeadm-run.service.\n{denied}"));
+    assert!(
+        on_eks.contains("aws eks list-access-entries") && !on_eks.contains("  platform "),
+        "{on_eks}"
+    );
+}

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::harness::{NONE, Run, as_saved, folder_with, run, run_in};
+use crate::harness::{NONE, Run, as_saved, example, folder_with, run, run_in};
 
 /// A pool that is wrong if `least` is above `most`.
 pub const POOL: &str = r#"variable "least" { default = 1 }
@@ -333,4 +333,20 @@ fn pools_lists_each_environment() {
         text.contains("environment prod.tfvars") && text.contains("written at prod.tfvars:1"),
         "{text}"
     );
+}
+
+#[test]
+fn a_node_pool_that_is_as_near_to_two_environments_is_named_in_a_note() {
+    let files = [
+        ("main.tf", example("eks-karpenter/main.tf") + "variable \"owner\" {}\n"),
+        ("karpenter.yaml", example("eks-karpenter/karpenter.yaml")),
+        ("dev.tfvars", "owner = \"a\"".to_owned()),
+        ("prod.tfvars", "owner = \"b\"".to_owned()),
+    ];
+    let is_noted = |args| {
+        let spots = run(args, &files).json()["blind_spots"].to_string();
+        spots.contains("karpenter.yaml: several clusters or environments")
+    };
+    assert!(is_noted("check -o json"));
+    assert!(!is_noted("check -o json --var-file prod.tfvars"));
 }

@@ -20,6 +20,13 @@ fn with_fault(args: &str, fault: &str) -> Run {
 }
 
 #[test]
+fn faults_at_the_end_of_the_configuration_file_are_sent_to_its_top() {
+    let config = "[check]\nfail-on = \"error\"\nfaults = [\"faults\"]\n";
+    let run = run("explain", &[("poolkeeper.toml", config)]);
+    assert!(run.status == 2 && run.stderr.contains(":3: `faults` must be at the top"), "{run:?}");
+}
+
+#[test]
 fn the_manuals_blocks_make_one_fault_that_passes() {
     let mut parts = blocks("docs/guides/own-faults.md".as_ref(), "toml");
     assert_eq!(parts[0], fault());

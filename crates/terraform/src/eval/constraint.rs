@@ -19,7 +19,13 @@ impl Evaluator<'_> {
             constraint.as_text().map(|text| syntax::parse_expression(text, constraint.span));
         let parsed = parsed.transpose().map_err(|_| EvalError::Unknown)?;
         let constraint = parsed.as_ref().unwrap_or(constraint);
-        let to = type_of(constraint).ok_or(EvalError::Unknown)?;
+        let known = &self.scopes[scope].call.module.constraints;
+        let to = known
+            .borrow_mut()
+            .entry(constraint.span)
+            .or_insert_with(|| type_of(constraint))
+            .clone();
+        let to = to.ok_or(EvalError::Unknown)?;
         self.with_defaults(value, constraint, &Env::of(scope))?.converted(&to)
     }
 

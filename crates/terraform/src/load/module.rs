@@ -1,14 +1,17 @@
 //! One folder of Terraform files.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use poolkeeper_source::{FileId, SourceFile, Span};
 
 use super::inputs::{Assignment, VarFile};
 use super::role::{FileRole, is_json};
 use crate::syntax::{self, Attribute, Block, Body, Name, Parsed};
+use crate::value::Type;
 use crate::{Cause, Gap, ParseError};
 
 /// What the first word of a reference names.
@@ -44,6 +47,8 @@ pub(crate) struct Module {
     pub errors: Vec<ParseError>,
     pub gaps: Vec<Gap>,
     pub secrets: Vec<Span>,
+    /// The type that each constraint stands for, by its place. Every call of the module shares them.
+    pub constraints: RefCell<HashMap<Span, Option<Type>>>,
 }
 
 impl Module {

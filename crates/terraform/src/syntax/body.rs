@@ -12,27 +12,33 @@ impl<'t> Parser<'t> {
     }
 
     fn body(&mut self) -> Parsed<Body> {
-        let mut body = Body::default();
+        let (first_attribute, first_block) =
+            (self.pending.attributes.len(), self.pending.blocks.len());
         while !matches!(self.peek_past_lines(), None | Some(b'}')) {
             let start = self.at;
             let name = self.word().ok_or_else(|| self.expected("an argument or a block"))?;
             if self.is_at("=") {
-                body.attributes.push(self.attribute(name, start)?);
+                let attribute = self.attribute(name, start)?;
+                self.pending.attributes.push(attribute);
             } else {
-                body.blocks.push(self.block(name, start)?);
+                let block = self.block(name, start)?;
+                self.pending.blocks.push(block);
             }
             if !matches!(self.peek(), None | Some(b'\n')) {
                 return Err(self.expected("the end of the line"));
             }
         }
-        let mut sorted: Vec<_> = body.attributes.iter().collect();
-        sorted.sort_by_key(|attribute| &attribute.name);
-        if let Some([_, again]) = sorted.windows(2).find(|pair| pair[0].name == pair[1].name) {
+        let attributes = self.pending.attributes.split_off(first_attribute);
+        // Equal names share their memory, so their addresses are enough to compare.
+        let mut sorted = Vec::from_iter(&attributes);
+        sorted.sort_by_key(|attribute| attribute.name.as_ptr());
+        let repeats = sorted.windows(2).filter(|pair| Name::ptr_eq(&pair[0].name, &pair[1].name));
+        if let Some(again) =
+            repeats.map(|pair| pair[1]).min_by_key(|again| (again.key, &again.name))
+        {
             return Err(self.invalid(again.key.start, format!("`{}` is set twice", again.name)));
         }
-        body.attributes.shrink_to_fit();
-        body.blocks.shrink_to_fit();
-        Ok(body)
+        Ok(Body { attributes, blocks: self.pending.blocks.split_off(first_block) })
     }
 
     fn attribute(&mut self, name: &'t str, start: usize) -> Parsed<Attribute> {

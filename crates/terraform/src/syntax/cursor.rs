@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use poolkeeper_source::{Span, SyntaxError};
 
-use super::{Name, ParseError, Parsed};
+use super::{Attribute, Block, Expression, Name, ParseError, Parsed, Step};
 use crate::limit::{MAX_NESTING, MAX_TERMS};
 
 pub(super) struct Parser<'t> {
@@ -14,11 +14,23 @@ pub(super) struct Parser<'t> {
     /// Whether a line break is only a space, as it is between brackets.
     pub joins_lines: bool,
     pub secrets: Vec<Span>,
+    pub pending: Pending,
     names: HashMap<&'t str, Name>,
     place: Span,
     is_pinned: bool,
     depth: usize,
     terms: usize,
+}
+
+/// The items of the lists that are being read, innermost last. A finished list is split off, so
+/// it is allocated once and at its exact size.
+#[derive(Default)]
+pub(super) struct Pending {
+    pub attributes: Vec<Attribute>,
+    pub blocks: Vec<Block>,
+    pub entries: Vec<(Expression, Expression)>,
+    pub expressions: Vec<Expression>,
+    pub steps: Vec<Step>,
 }
 
 impl<'t> Parser<'t> {
@@ -30,6 +42,7 @@ impl<'t> Parser<'t> {
             end: 0,
             joins_lines,
             secrets,
+            pending: Pending::default(),
             names: HashMap::default(),
             place,
             is_pinned,
@@ -56,7 +69,7 @@ impl<'t> Parser<'t> {
     }
 
     /// Moves past spaces and comments, and gives the next byte.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
         // The parser looks at each token many times, and only the first look has anything to skip.
         match self.text.as_bytes().get(self.at) {
@@ -66,6 +79,7 @@ impl<'t> Parser<'t> {
         }
     }
 
+    #[inline(never)]
     fn skip_blanks(&mut self) -> Option<u8> {
         loop {
             self.at += match &self.text.as_bytes()[self.at..] {
@@ -91,11 +105,13 @@ impl<'t> Parser<'t> {
         self.peek()
     }
 
+    #[inline]
     pub fn is_at(&mut self, token: &str) -> bool {
-        self.peek();
-        self.rest().starts_with(token)
+        self.peek() == token.bytes().next()
+            && (token.len() == 1 || self.text.as_bytes()[self.at..].starts_with(token.as_bytes()))
     }
 
+    #[inline]
     pub fn eat(&mut self, token: &str) -> bool {
         let is_there = self.is_at(token);
         if is_there {
@@ -182,9 +198,19 @@ impl<'t> Parser<'t> {
 }
 
 pub(super) fn leading_word(text: &str) -> Option<&str> {
+    const IS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+            byte += 1;
+        }
+        table
+    };
     text.chars().next().filter(|&c| c == '_' || unicode_ident::is_xid_start(c))?;
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let rest = &text[text.bytes().take_while(is_plain).count()..];
-    let rest = rest.trim_start_matches(|c| c == '-' || unicode_ident::is_xid_continue(c));
+    let plain = text.bytes().position(|byte| !IS_PLAIN[usize::from(byte)]).unwrap_or(text.len());
+    if text.as_bytes().get(plain).is_none_or(u8::is_ascii) {
+        return Some(&text[..plain]);
+    }
+    let rest = text[plain..].trim_start_matches(|c| c == '-' || unicode_ident::is_xid_continue(c));
     Some(&text[..text.len() - rest.len()])
 }

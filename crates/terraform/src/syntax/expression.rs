@@ -51,7 +51,9 @@ impl Parser<'_> {
         let start = self.at;
         let first = self.traversal()?;
         let mut rest = Vec::new();
-        while let Some(next) = self.peek()
+        while let Some(
+            next @ (b'|' | b'&' | b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'*' | b'/' | b'%'),
+        ) = self.peek()
             && let Some(&(spelling, operator, level)) = OPERATORS.iter().find(|(spelling, ..)| {
                 spelling.as_bytes()[0] == next && self.rest().starts_with(spelling)
             })
@@ -71,28 +73,34 @@ impl Parser<'_> {
         self.peek();
         let start = self.at;
         let base = self.term()?;
-        let mut steps = Vec::new();
+        if !matches!(self.peek(), Some(b'[' | b'.')) {
+            return Ok(base);
+        }
+        let first = self.pending.steps.len();
         // `.*` reaches only over the steps that are written with a dot.
         let mut dotted_splat = None;
         while matches!(self.peek(), Some(b'[' | b'.')) {
             if self.eat("[") {
                 dotted_splat = None;
-                steps.push(self.nested(true, Self::bracketed_step)?);
+                let step = self.nested(true, Self::bracketed_step)?;
+                self.pending.steps.push(step);
             } else if self.is_at("...") || !self.eat(".") {
                 break;
             } else if self.eat("*") {
-                if dotted_splat.replace(steps.len()).is_some() {
+                if dotted_splat.replace(self.pending.steps.len()).is_some() {
                     return Err(self.invalid(self.at - 1, "`.*` cannot follow another `.*`"));
                 }
-                steps.push(Step::Splat(0));
+                self.pending.steps.push(Step::Splat(0));
             } else {
-                steps.push(self.dotted_step()?);
-                if let Some(Step::Splat(reach)) = dotted_splat.map(|at| &mut steps[at]) {
+                let step = self.dotted_step()?;
+                self.pending.steps.push(step);
+                if let Some(Step::Splat(reach)) = dotted_splat.map(|at| &mut self.pending.steps[at])
+                {
                     *reach += 1;
                 }
             }
         }
-        steps.shrink_to_fit();
+        let steps = self.pending.steps.split_off(first);
         Ok(if steps.is_empty() {
             base
         } else {
@@ -194,31 +202,31 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, name: Name) -> Parsed<Call> {
-        let mut call = Call { name, arguments: Vec::with_capacity(1), spreads: false };
+        let (first, mut spreads) = (self.pending.expressions.len(), false);
         while !self.eat(")") {
-            call.arguments.push(self.expression()?);
-            call.spreads = self.eat("...");
-            if !self.is_at(")") && (call.spreads || !self.eat(",")) {
-                return Err(self.expected(if call.spreads { "`)`" } else { "`,` or `)`" }));
+            let argument = self.expression()?;
+            self.pending.expressions.push(argument);
+            spreads = self.eat("...");
+            if !self.is_at(")") && (spreads || !self.eat(",")) {
+                return Err(self.expected(if spreads { "`)`" } else { "`,` or `)`" }));
             }
         }
-        call.arguments.shrink_to_fit();
-        Ok(call)
+        Ok(Call { name, arguments: self.pending.expressions.split_off(first), spreads })
     }
 
     fn tuple(&mut self) -> Parsed<ExpressionKind> {
         if self.eat_keyword("for") {
             return self.comprehension("]");
         }
-        let mut items = Vec::new();
+        let first = self.pending.expressions.len();
         while !self.eat("]") {
-            items.push(self.expression()?);
+            let item = self.expression()?;
+            self.pending.expressions.push(item);
             if !self.is_at("]") && !self.eat(",") {
                 return Err(self.expected("`,` or `]`"));
             }
         }
-        items.shrink_to_fit();
-        Ok(ExpressionKind::Tuple(items))
+        Ok(ExpressionKind::Tuple(self.pending.expressions.split_off(first)))
     }
 
     fn object(&mut self) -> Parsed<ExpressionKind> {
@@ -227,25 +235,30 @@ impl Parser<'_> {
             self.joins_lines = true;
             return self.comprehension("}");
         }
-        let mut entries = Vec::new();
+        let first = self.pending.entries.len();
         while self.peek_past_lines() != Some(b'}') {
             let start = self.at;
             let mut key = self.expression()?;
             let written = &self.text[start..self.end];
-            if super::cursor::leading_word(written) == Some(written) {
+            if let ExpressionKind::Variable(name) = &key.kind
+                && **name == *written
+                && name.is_ascii()
+            {
+                key.kind = ExpressionKind::Literal(Data::String(name.clone()));
+            } else if super::cursor::leading_word(written) == Some(written) {
                 key.kind = ExpressionKind::Literal(Data::string(written));
             }
             if !self.eat("=") && !self.eat(":") {
                 return Err(self.expected("`=`"));
             }
-            entries.push((key, self.expression()?));
+            let value = self.expression()?;
+            self.pending.entries.push((key, value));
             if !matches!(self.peek(), Some(b'}' | b'\n')) && !self.eat(",") {
                 return Err(self.expected("`,`, `}` or a new line"));
             }
         }
         self.advance(1);
-        entries.shrink_to_fit();
-        Ok(ExpressionKind::Object(entries))
+        Ok(ExpressionKind::Object(self.pending.entries.split_off(first)))
     }
 
     /// What follows the word `for`, up to the end of the collection.

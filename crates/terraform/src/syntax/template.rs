@@ -25,8 +25,9 @@ impl<'t> Parser<'t> {
         let start = self.at;
         self.advance(1);
         let rest = self.rest();
-        if let Some(end) = rest.bytes().position(|byte| b"\"\\$%\r\n".contains(&byte))
+        if let Some(end) = memchr::memchr3(b'"', b'\\', b'\n', rest.as_bytes())
             && rest.as_bytes()[end] == b'"'
+            && memchr::memchr3(b'$', b'%', b'\r', &rest.as_bytes()[..end]).is_none()
         {
             self.advance(end + 1);
             return Ok(

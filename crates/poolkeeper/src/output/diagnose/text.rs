@@ -1,6 +1,7 @@
 //! `diagnose` as text.
 
 use poolkeeper_diagnose::{Cause, NextStep, Report, grouped};
+use poolkeeper_faults::EnvironmentKind;
 use poolkeeper_model::evidence::{Confidence, Evidence};
 use poolkeeper_source::abbreviated_list;
 use poolkeeper_source::printable::safe;
@@ -62,7 +63,21 @@ fn ongoing(group: &[&Cause], bundle: BundleRoot) -> String {
         out += &text::field("also on", &subjects(&group[1..], MAX_SHOWN, bundle));
     }
     out.extend(cause.sets_apart.iter().map(|difference| text::field("only with", difference)));
-    out + &text::field("cure", cause.cure) + &text::command("confirm", &cause.confirm)
+    out += &(text::field("cure", cause.cure) + &text::command("confirm", &cause.confirm));
+    out.extend(hidden_cures(cause).map(|sentence| text::field("platform", &sentence)));
+    out
+}
+
+/// A few lines of a log seldom show the platform, and its own cure is the one to act on.
+fn hidden_cures(cause: &Cause) -> Option<String> {
+    let is_general = cause.node_environments.get(EnvironmentKind::Platform).is_none()
+        && cause.cure == cause.fault.cure;
+    let titles = cause.fault.platform_cures().map(|(platform, _)| platform.title.as_str());
+    let titles = Vec::from_iter(titles).join(", ");
+    (is_general && !titles.is_empty()).then(|| {
+        let id = cause.fault.id;
+        format!("The input does not show the platform. `poolkeeper explain {id}` has a more exact cure for: {titles}.")
+    })
 }
 
 /// Only a lone recovery is shown with its evidence, because a cluster has many.
