@@ -20,7 +20,7 @@ Examples:
 Exit status:
   0  No finding is as severe as --fail-on
   1  A finding is at least as severe as --fail-on, or --diff printed a patch
-  2  The usage is wrong, an input cannot be read, or nothing in the input could be checked";
+  2  The usage is wrong, an input cannot be read, or a path contains nothing to check";
 
 pub const POOLS: &str = "\
 pools reads the same files as check, for GKE, EKS, AKS and Cluster API. It prints one table of

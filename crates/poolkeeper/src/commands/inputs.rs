@@ -17,7 +17,8 @@ pub struct Inputs {
 
 #[derive(Args)]
 pub struct ConfigFile {
-    /// Read this configuration file, instead of the nearest poolkeeper.toml
+    /// Read this file, instead of searching for poolkeeper.toml. check and pools search upwards
+    /// from the input paths, and other commands from the current directory
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Do not read any poolkeeper.toml

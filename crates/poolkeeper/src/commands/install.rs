@@ -27,7 +27,8 @@ pub struct InstallArgs {
     /// node-restriction.kubernetes.io/poolkeeper=manage
     #[arg(long, conflicts_with = "webhook_only")]
     manage: bool,
-    /// Install only the admission webhook, which needs no privileges. Use this on OpenShift
+    /// Install only the admission webhook, without the operator and the agents. The webhook needs
+    /// no privileges
     #[arg(long)]
     webhook_only: bool,
     /// Use cert-manager to issue the webhook's certificate

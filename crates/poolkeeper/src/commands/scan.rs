@@ -52,7 +52,8 @@ pub struct Args {
     /// Print one validated change that fixes every failing control that is safe to fix
     #[arg(long)]
     remediate: bool,
-    /// The form in which to print the change [default: openshift on OpenShift, or else drop-in]
+    /// The form in which to print the change [default: openshift on OpenShift, gke on GKE with
+    /// --cluster, or else drop-in]
     #[arg(long, value_enum, requires = "remediate")]
     form: Option<Form>,
     /// The MachineConfigPool that the change is for, if the input does not name one
