@@ -146,6 +146,14 @@ impl Config {
         self.excluded.matches(path)
     }
 
+    /// The path that patterns are matched against for an environment. A listed one has a name of
+    /// its own, which must match wherever the command is run.
+    pub(crate) fn place_of_environment(&self, name: &str) -> PathBuf {
+        let is_listed = self.environments.iter().any(|listed| listed.name == name);
+        let folder = self.path.as_deref().and_then(Path::parent).filter(|_| is_listed);
+        folder.map_or(name.into(), |folder| folder.join(name))
+    }
+
     /// The reason for ignoring a fault in any of these places.
     pub(crate) fn ignore_reason(&self, id: &str, places: &[&Path]) -> Option<String> {
         let applies = |ignore: &&Ignore| {

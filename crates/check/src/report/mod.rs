@@ -4,7 +4,6 @@ mod environments;
 mod finding;
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use poolkeeper_faults::Fault;
 use poolkeeper_model::{Finding, Inventory};
@@ -46,7 +45,8 @@ impl Report {
                 let file = reading.sources[finding.place.span.file].path.as_path();
                 let mut places = Vec::from_iter(module.map(|module| module.folder.as_path()));
                 places.push(file);
-                places.extend(environment.map(|environment| Path::new(&environment.name)));
+                let named = environment.map(|own| config.place_of_environment(&own.name));
+                places.extend(named.as_deref());
                 let labels = std::iter::once(&finding.place).chain(&finding.related);
                 let spans =
                     labels.map(|label| label.span).chain(environment.and_then(|own| own.unit));

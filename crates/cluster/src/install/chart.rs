@@ -11,10 +11,7 @@ const SWITCHES: [(Switch, &str); 4] = [
         "Add the privileged agent that changes hosts. It runs only on nodes with the label\n# \
          node-restriction.kubernetes.io/poolkeeper=manage",
     ),
-    (
-        Switch::WebhookOnly,
-        "Install only the admission webhook, which needs no privileges. Use this on OpenShift",
-    ),
+    (Switch::WebhookOnly, "Install only the admission webhook, which needs no privileges"),
     (Switch::CertManager, "Use cert-manager to issue the webhook's certificate"),
     (
         Switch::PauseBadRenders,

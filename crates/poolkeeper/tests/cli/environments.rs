@@ -350,3 +350,21 @@ fn a_node_pool_that_is_as_near_to_two_environments_is_named_in_a_note() {
     assert!(is_noted("check -o json"));
     assert!(!is_noted("check -o json --var-file prod.tfvars"));
 }
+
+#[test]
+fn a_listed_environment_is_ignored_by_its_name_from_any_directory() {
+    let config = "[[check.environment]]\nname = \"dev\"\nvar-files = [\"infra/a.tfvars\"]\n\
+        [[check.ignore]]\nid = \"scale/bounds-invalid\"\npaths = [\"dev\"]\nreason = \"a test\"\n";
+    let folder = folder_with(&[
+        ("poolkeeper.toml", config),
+        ("infra/main.tf", POOL),
+        ("infra/a.tfvars", "least = 9"),
+    ]);
+    for directory in ["", "infra"] {
+        let run = run_in(&folder.path().join(directory), "check -o json");
+        assert_eq!(
+            (run.status, run.rows("ignored", &["id"])),
+            (0, vec!["scale/bounds-invalid".into()])
+        );
+    }
+}
