@@ -22,6 +22,9 @@ const DATA_EXTENSIONS: &[&str] = &["yaml", "yml", "json", "conf", "config", "cfg
 /// Files with these extensions are opened too, but only to see whether they hold a pool.
 const TEMPLATE_EXTENSIONS: &[&str] = &["gotmpl", "j2", "tftpl", "tmpl", "tpl"];
 
+const OWN_NODE_CONFIG: &str = "poolkeeper's own NodeConfigs depend on each node's settings, so \
+    `check` skips them; use `poolkeeper rollout plan -f FILE`";
+
 /// A kind of input that can be forced on a file whose content does not show it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -273,6 +276,10 @@ impl<'a> Loader<'a> {
         if text.trim().is_empty() {
             return Err(ReadError::Empty);
         }
+        let has_own_config = is_data && unchecked::has_own_node_config(&text);
+        if has_own_config {
+            self.reading.blind_spots.push(format!("{}: {OWN_NODE_CONFIG}", input.path.display()));
+        }
         if !input.is_named
             && !is_wanted
             && !node_settings::is_mentioned(&text)
@@ -285,7 +292,10 @@ impl<'a> Loader<'a> {
         if input.is_named && self.workspace.add_lone_file(file, kind.is_some(), &mut self.reading) {
             return Ok(Outcome::InModule(input.path.clone()));
         }
-        Ok(self.read_data(file, input.is_named))
+        Ok(match self.read_data(file, input.is_named) {
+            Outcome::Skipped(_) if has_own_config => Outcome::Skipped(OWN_NODE_CONFIG.to_owned()),
+            outcome => outcome,
+        })
     }
 
     fn read_template(&mut self, input: &Input) -> Result<Outcome, ReadError> {

@@ -104,7 +104,7 @@ pub async fn release_nodes(client: &Client, options: &Options<'_>) -> Result<()>
     (options.progress)("removing poolkeeper's systemd units from the hosts");
     let cleaned = clean_hosts(client, options).await;
     (options.progress)(
-        "removing poolkeeper's cordons, taints, annotations and conditions from the Nodes",
+        "removing poolkeeper's own taints, annotations and conditions from the Nodes",
     );
     withdraw_conditions(client).await?;
     wait(options, "these Nodes to stop changing", async || lift_holds(client).await).await?;

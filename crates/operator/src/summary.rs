@@ -148,13 +148,13 @@ fn state(decision: &Decision, inputs: &Inputs, validity: &Validity) -> (&'static
             ),
         )
     } else if inputs.wanted != rollout.target.as_deref() || rollout.target.is_none() {
-        (
-            "Waiting",
-            format!(
-                "waiting for the agents of these nodes to report: {}",
-                some_of(names(members, |member| member.membership == Membership::AgentSilent))
-            ),
-        )
+        let silent = some_of(names(members, |member| member.membership == Membership::AgentSilent));
+        match silent.is_empty() {
+            true => ("Waiting", "preparing the revision".to_owned()),
+            false => {
+                ("Waiting", format!("waiting for the agents of these nodes to report: {silent}"))
+            }
+        }
     } else if let Some(since) = &rollout.soaking_since {
         let canaries = some_of(rollout.canaries.iter().map(|canary| &canary.node));
         let how_long = match &decision.last_check {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::harness::Cluster;
+use crate::harness::{Cluster, POOL, object};
 
 #[test]
 fn a_live_node_and_its_plan_are_judged_at_a_target_version() -> Result<()> {
@@ -36,5 +36,17 @@ fn a_live_node_and_its_plan_are_judged_at_a_target_version() -> Result<()> {
     let plan = &judge(&["rollout", "plan"])?["plans"][0]["upgrade"];
     assert!(plan["problems"].to_string().contains("SizeMemoryBackedVolumes"), "{plan:#}");
     assert_eq!(plan["not_judged"], json!([]));
+    a_pool_whose_agents_have_not_reported_gets_no_plan(&cluster)
+}
+
+fn a_pool_whose_agents_have_not_reported_gets_no_plan(cluster: &Cluster) -> Result<()> {
+    let labels = json!({"agent": "none"});
+    cluster.kubectl().apply(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "silent", "labels": labels}}))?;
+    let spec = json!({"mode": "Manage", "nodeSelector": {"matchLabels": labels}});
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, object("Pool", POOL, spec).to_string())?;
+    let (status, text) =
+        cluster.cli_status(&["rollout", "plan", "-f", file.path().to_str().unwrap()])?;
+    assert!(status == 2 && text.contains("cannot tell what would change"), "{text}");
     Ok(())
 }

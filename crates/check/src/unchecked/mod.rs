@@ -8,6 +8,8 @@ pub(crate) mod resources;
 use poolkeeper_model::Unchecked;
 use poolkeeper_source::Span;
 
+use crate::pattern::Pattern;
+
 /// How much a declaration says about nodes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Declares {
@@ -24,6 +26,15 @@ pub(crate) fn without_rules(span: Span, what: &str) -> Unchecked {
         the reason. For an existing pool, `poolkeeper check --cluster` checks the kubelet \
         settings.",
     )
+}
+
+/// Whether a YAML or JSON text has one of poolkeeper's own NodeConfigs.
+pub(crate) fn has_own_node_config(text: &str) -> bool {
+    static KIND: Pattern = Pattern::new(
+        &["poolkeeper.dev/v1"],
+        r#"(?m)^(?:- |  )?kind: *["']?NodeConfig\b|"kind": *"NodeConfig""#,
+    );
+    KIND.is_match(text)
 }
 
 /// Gives the pools, or if there are none the clusters and node classes.

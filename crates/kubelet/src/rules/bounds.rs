@@ -54,7 +54,7 @@ fn in_range(config: &Effective, path: &str, low: i64, high: i64) -> Option<Probl
         _ => format!("from {low} to {high}"),
     };
     let problem = number.refuse(format!("`{path}` must be {range}"), "out of range");
-    Some(problem.cure("Choose a value in that range, or remove the setting to get the default."))
+    Some(problem.cure("Choose an allowed value, or remove the setting to get the default."))
 }
 
 fn sync_frequency(config: &Effective) -> Option<Problem> {

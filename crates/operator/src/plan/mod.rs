@@ -22,7 +22,7 @@ use poolkeeper_revision::NextRelease;
 pub use self::drains::Eviction;
 pub use self::objects::Objects;
 pub use self::upgrade::{Upgrade, UpgradeProblem};
-use crate::membership::{Member, selections};
+use crate::membership::{Member, Membership, selections};
 use crate::render::{ValidationCache, Validator, render};
 use crate::summary;
 
@@ -32,6 +32,8 @@ pub struct Plan {
     /// The new revision, or `None` if the fragments cannot be merged.
     pub to: Option<String>,
     pub errors: Vec<String>,
+    /// The pool manages nodes, and none of their agents has reported, so nothing could be validated.
+    pub awaits_agents: bool,
     /// Warnings, nodes that are left alone, and what would hold the rollout back.
     pub notes: Vec<String>,
     pub groups: Vec<Group>,
@@ -147,6 +149,9 @@ fn plan(
         pool: name.to_owned(),
         from: rollout.target().to_owned(),
         to: None,
+        awaits_agents: pool.is_some_and(|pool| pool.spec.mode == Mode::Manage)
+            && !members.is_empty()
+            && members.iter().all(|member| member.membership == Membership::AgentSilent),
         errors,
         notes,
         groups,

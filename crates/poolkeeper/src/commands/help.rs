@@ -179,7 +179,7 @@ Examples:
 Exit status:
   0  Every planned revision is valid
   1  A revision is invalid, or a kubelet would not start or cannot be checked at --target-version
-  2  The usage is wrong, or an input or the cluster cannot be read";
+  2  The usage is wrong, an input or the cluster cannot be read, or no agent in a Pool has reported";
 
 pub const ROLLOUT_PAUSE: &str = "\
 Rollbacks continue while a Pool is paused. Pause a Pool to change several NodeConfigs together.

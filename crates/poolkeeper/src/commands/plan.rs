@@ -41,7 +41,11 @@ pub fn run(args: &Args, connection: &Connection) -> Outcome {
             Format::Json => output::json::rollout::plans(&plans),
         };
         let is_stuck = |plan: &Plan| plan.upgrade.as_ref().is_some_and(|own| !own.is_clear());
+        let unknown = plans.iter().filter(|plan| plan.awaits_agents && plan.errors.is_empty()).map(|plan| {
+            format!("no agent in the Pool {} has reported yet; try again when the agents are running", plan.pool)
+        });
         Ok(Outcome {
+            errors: unknown.collect(),
             has_findings: plans.iter().any(|plan| !plan.errors.is_empty() || is_stuck(plan)),
             ..Outcome::success(result)
         })

@@ -136,8 +136,9 @@ async fn spec_patch(
              the revisions"
         );
         let message = format!(
-            "is pinned to {revision}; run `poolkeeper rollout unpin {name}` to follow the \
-             NodeConfigs again"
+            "is pinned to {}; run `poolkeeper rollout unpin {name}` to follow the \
+             NodeConfigs again",
+            output::rollout::described(revision)
         );
         Ok((json!({"pinnedRevision": revision}), message))
     };

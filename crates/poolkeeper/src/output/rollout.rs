@@ -4,7 +4,8 @@ use kube::ResourceExt;
 use poolkeeper_cluster::status::some_of;
 use poolkeeper_cluster::webhook::{Probe, Reachability};
 use poolkeeper_cluster::{
-    Disruption, GATE_STUCK, HistoryEntry, Milestone, NodeState, Pool, PoolRevision, Rollout,
+    Disruption, GATE_STUCK, HistoryEntry, Milestone, NO_REVISION, NodeState, Pool, PoolRevision,
+    Rollout,
 };
 use poolkeeper_operator::plan::{Eviction, Group, Plan};
 use poolkeeper_operator::problems::Problem;
@@ -91,12 +92,12 @@ fn pool(pool: &Pool) -> String {
     if let Some(target) = &rollout.target {
         let pinned = if pool.spec.pinned_revision.is_some() { ", pinned" } else { "" };
         let paused = if pool.spec.paused { ", paused" } else { "" };
-        text += &field("target", &format!("{target}{pinned}{paused}"));
+        text += &field("target", &format!("{}{pinned}{paused}", described(target)));
     }
     if let Some(last_good) =
         rollout.last_good.as_ref().filter(|_| rollout.last_good != rollout.target)
     {
-        text += &field("last good", last_good);
+        text += &field("last good", described(last_good));
     }
     let notes = status.conditions.iter().filter(|condition| condition.type_ != GATE_STUCK).filter(
         |condition| condition.type_ != "Updated" && !status.message.contains(&condition.message),
@@ -123,6 +124,11 @@ fn pool(pool: &Pool) -> String {
         text += &command("", &format!("kubectl patch pool {name} --type merge -p {patch}"));
     }
     text
+}
+
+/// The bare name `none` would read as "there is no revision".
+pub fn described(revision: &str) -> &str {
+    if revision == NO_REVISION { "none (the nodes' own settings)" } else { revision }
 }
 
 fn node(state: &NodeState) -> [String; 4] {
@@ -184,6 +190,9 @@ pub fn plans(plans: &[Plan]) -> String {
 
 fn plan(plan: &Plan) -> String {
     let headline = match &plan.to {
+        Some(_) if plan.errors.is_empty() && plan.awaits_agents => {
+            paint(YELLOW, "cannot tell what would change")
+        }
         Some(to) if plan.errors.is_empty() && plan.groups.is_empty() => {
             format!("no node would change ({to})")
         }

@@ -17,7 +17,7 @@ use crate::harness::{Run, example, folder_with, repository};
 /// hands over to the one under test, since compressing a debug build takes many seconds.
 const SET_UP: &str = r#"
 mkdir -p ours/{crates,docs,examples} bin
-cp -r "$REPOSITORY"/{deploy,Cargo.toml,Cargo.lock,CHANGELOG.md,LICENSE,README.md} ours
+cp -r "$REPOSITORY"/{deploy,Cargo.toml,Cargo.lock,CHANGELOG.md,CONTRIBUTING.md,LICENSE,README.md} ours
 echo source >ours/crates/main.rs
 git -C ours init --quiet
 git -C ours remote add origin "$SERVER/owner/poolkeeper.git"

@@ -171,3 +171,14 @@ fn a_variable_in_a_script_does_not_make_a_broken_file_a_template() {
     let findings = run("check -o json", &[("shop.yaml", template)]).findings();
     assert_eq!(findings, ["input/not-checked warning"]);
 }
+
+#[test]
+fn our_own_node_config_is_sent_to_rollout_plan() {
+    let files = [
+        ("config.yaml", crate::harness::example("rollout/soft-eviction.yaml")),
+        ("main.tf", crate::harness::example("pool-scopes/main.tf")),
+    ];
+    let (beside, alone) = (run("check -o json", &files), run("check config.yaml", &files));
+    assert!(beside.json()["blind_spots"].to_string().contains("rollout plan -f"), "{beside:?}");
+    assert!(alone.status == 2 && alone.stderr.contains("rollout plan -f"), "{alone:?}");
+}
