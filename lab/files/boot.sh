@@ -156,7 +156,7 @@ mount_sys() {
   done </proc/self/cgroup
 }
 
-if [ "$1" = join-cgroups ]; then
+if [ "${1:-}" != start ]; then
   join_cgroups
   # The control plane lives in the lab's network itself, and is its router.
   [ "$NUMBER" = 1 ] || own_network=--net

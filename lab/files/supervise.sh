@@ -23,8 +23,8 @@ remove_cgroups() {
 }
 
 while true; do
-  # systemd exits with 0 to reboot. Any other end leaves the host off.
-  if ! unshare --pid --fork --kill-child bash boot.sh join-cgroups 3<&-; then
+  # systemd and qemu exit with 0 to reboot. Any other end leaves the host off.
+  if ! unshare --pid --fork --kill-child bash "$BOOT_SCRIPT" 3<&-; then
     touch off
     read -r _ <&3
     rm off

@@ -1,4 +1,4 @@
-//! Debian's packages: installing those of the machine's release, and unpacking one of a later release.
+//! Debian's packages: installing those of the machine's release, and unpacking those of a later one.
 
 use std::fs;
 use std::path::Path;
@@ -32,10 +32,7 @@ pub fn unpack(package: &str, release: &str, folder: &Path) -> Result<()> {
     eprintln!("lab: unpacking {package} of Debian {release} in {}", folder.display());
     let work = tempfile::tempdir_in(folder.with_file_name(""))?;
     let work = work.path();
-    // A mirror's copy of a release in testing may be older than a week. Its signature is checked.
-    let source =
-        format!("deb [signed-by={KEYRING} check-valid-until=no] {} {release} main", mirror()?);
-    fs::write(work.join("sources.list"), source)?;
+    fs::write(work.join("sources.list"), source(release)?)?;
     fs::write(work.join("status"), "")?;
     fs::create_dir(work.join("sources.list.d"))?;
     fs::create_dir_all(work.join("lists/partial"))?;
@@ -52,6 +49,29 @@ pub fn unpack(package: &str, release: &str, folder: &Path) -> Result<()> {
     let unpack = format!("dpkg-deb --extract {package}_*.deb unpacked");
     Command::new("sh").args(["-c", &unpack]).current_dir(work).run()?;
     Ok(fs::rename(work.join("unpacked"), folder)?)
+}
+
+/// Installs a whole system with these packages in a new folder.
+pub fn bootstrap(packages: &[&str], release: &str, folder: &Path) -> Result<()> {
+    eprintln!("lab: installing Debian {release} in {}", folder.display());
+    let work = tempfile::tempdir_in(folder.with_file_name(""))?;
+    let root = work.path().join("root");
+    let unneeded = ["doc", "locale", "man"];
+    // It mounts /proc and /dev in the folder. If it is killed, those mounts must go with it.
+    Command::new("unshare")
+        .args(["--mount", "mmdebstrap", "--variant=essential"])
+        .args(unneeded.map(|name| format!("--dpkgopt=path-exclude=/usr/share/{name}/*")))
+        .arg(format!("--include={}", packages.join(",")))
+        .arg(release)
+        .arg(&root)
+        .arg(source(release)?)
+        .run()?;
+    Ok(fs::rename(root, folder)?)
+}
+
+/// A mirror's copy of a release in testing may be older than a week. Its signature is checked.
+fn source(release: &str) -> Result<String> {
+    Ok(format!("deb [signed-by={KEYRING} check-valid-until=no] {} {release} main", mirror()?))
 }
 
 /// The mirror from which the machine gets its own release.

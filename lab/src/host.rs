@@ -1,4 +1,5 @@
-//! One host: a set of namespaces with systemd as PID 1. `files/supervise.sh` is its hardware.
+//! One host, which is a set of namespaces or an emulated machine. `files/supervise.sh` holds its
+//! disk and its power switch.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -16,23 +17,51 @@ const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/files");
 const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin";
 /// The limit for a boot or a shutdown, which take a few seconds on an idle machine.
 const POWER_TIMEOUT: Duration = Duration::from_secs(90);
+const EMULATED_BOOT_TIMEOUT: Duration = Duration::from_secs(400);
+
+/// What a host is made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Namespaces,
+    /// A machine in qemu, with a kernel of its own.
+    Emulated,
+}
+
+impl Kind {
+    /// The folder of the files that only this kind of host has.
+    fn role(self) -> &'static str {
+        match self {
+            Kind::Namespaces => "namespaces",
+            Kind::Emulated => "emulated",
+        }
+    }
+
+    fn boot_script(self) -> &'static str {
+        match self {
+            Kind::Namespaces => "boot.sh",
+            Kind::Emulated => "emulate.sh",
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Host {
     name: String,
     /// The last byte of the host's address, and the third byte of its pods' addresses.
     number: u8,
+    kind: Kind,
     state: PathBuf,
 }
 
 impl Host {
-    pub(crate) fn create(hosts: &Path, name: &str, number: u8) -> Result<Self> {
+    pub(crate) fn create(hosts: &Path, name: &str, number: u8, kind: Kind) -> Result<Self> {
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
         ensure!(!name.is_empty() && name.chars().all(is_allowed), "{name:?} is not a host name");
         let state = hosts.join(name);
         fs::create_dir(&state).with_context(|| format!("creating the host {name}"))?;
         fs::write(state.join("number"), number.to_string())?;
-        Ok(Self { name: name.to_owned(), number, state })
+        fs::write(state.join(kind.role()), "")?;
+        Ok(Self { name: name.to_owned(), number, kind, state })
     }
 
     pub(crate) fn open(hosts: &Path, name: &str) -> Self {
@@ -40,16 +69,18 @@ impl Host {
         // A crash can leave a host with no number. It never started, and has only to be removed.
         let number =
             fs::read_to_string(state.join("number")).ok().and_then(|text| text.parse().ok());
-        Self { name: name.to_owned(), number: number.unwrap_or(0), state }
+        let is_emulated = state.join(Kind::Emulated.role()).exists();
+        let kind = if is_emulated { Kind::Emulated } else { Kind::Namespaces };
+        Self { name: name.to_owned(), number: number.unwrap_or(0), kind, state }
     }
 
     /// Boots with the files of `roles`, in the network of `router` or else in a new one.
     pub(crate) fn first_boot(&self, roles: &[&str], router: Option<&Host>) -> Result<()> {
         // The scripts are copied, so that editing the sources cannot disturb a running lab.
-        for script in ["supervise.sh", "boot.sh"] {
+        for script in ["supervise.sh", "remote.sh", self.kind.boot_script()] {
             fs::copy(Path::new(FILES).join(script), self.state.join(script))?;
         }
-        for role in ["every-host"].iter().chain(roles) {
+        for role in ["every-host"].iter().chain(roles).chain(&[self.kind.role()]) {
             let tree = format!("{FILES}/{role}/.");
             Command::new("cp").args(["-r", &tree]).arg(self.state.join("files")).run()?;
         }
@@ -65,6 +96,7 @@ impl Host {
         start.args(["--fork", "unshare", "--mount", "--pid", "--fork", "--kill-child"]);
         start.args(["bash", "supervise.sh"]).current_dir(&self.state).env_clear();
         start.envs([("PATH", PATH), ("NAME", &self.name), ("NUMBER", &self.number.to_string())]);
+        start.env("BOOT_SCRIPT", self.kind.boot_script());
         let status = start.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).status()?;
         ensure!(status.success(), "cannot start {}: {}", self.name, self.boot_log());
         self.wait_for_boot_after(None)
@@ -86,12 +118,20 @@ impl Host {
         self.number
     }
 
+    pub fn is_emulated(&self) -> bool {
+        self.kind == Kind::Emulated
+    }
+
     /// A program of the host's, to be run there as root.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
         let init = process::recorded_in(&self.state.join("init.pid"));
         let init = init.with_context(|| format!("{} is not running", self.name))?;
-        let mut command = Command::new("nsenter");
+        let mut command = Command::new(if self.is_emulated() { "bash" } else { "nsenter" });
         command.env_clear().envs([("PATH", PATH), ("HOME", "/root")]);
+        if self.is_emulated() {
+            command.arg(self.state.join("remote.sh")).arg(program);
+            return Ok(command);
+        }
         command.arg(format!("-t{}", init.as_raw_nonzero())).args(["-m", "-u", "-i", "-n", "-p"]);
         // If nsenter forks, it stops when a shutdown stops its child, and never reaps that. The
         // host then cannot end. So a shell does the forking.
@@ -146,7 +186,8 @@ impl Host {
         self.wait_for_boot_after(Some(&before)).map_err(|error| asked.err().unwrap_or(error))
     }
 
-    /// Kills every process at once. The host stays off until [`Host::power_on`].
+    /// Kills every process at once. An emulated host also loses what it has not written to its
+    /// disk. The host stays off until [`Host::power_on`].
     pub fn power_cut(&self) -> Result<()> {
         poll(&format!("{} to go off", self.name), POWER_TIMEOUT, || {
             process::kill_recorded_in(&self.state.join("init.pid"))?;
@@ -164,6 +205,13 @@ impl Host {
         self.wait_for_boot_after(None)
     }
 
+    /// Makes an emulated host's spare disk, /dev/vda, fail every read and write until the next boot.
+    pub fn break_spare_disk(&self) -> Result<()> {
+        let monitor = File::options().read(true).write(true).open(self.state.join("monitor.in"));
+        let mut monitor = monitor.with_context(|| format!("{} has no spare disk", self.name))?;
+        Ok(monitor.write_all(b"drive_del spare\n")?)
+    }
+
     fn is_off(&self) -> bool {
         self.state.join("off").exists()
     }
@@ -177,7 +225,8 @@ impl Host {
             Ok(Some(self.boot_id()?.as_str()) != earlier_boot
                 && self.sh("systemctl is-active basic.target").is_ok())
         };
-        poll(&format!("{} to boot", self.name), POWER_TIMEOUT, has_booted)
+        let timeout = if self.is_emulated() { EMULATED_BOOT_TIMEOUT } else { POWER_TIMEOUT };
+        poll(&format!("{} to boot", self.name), timeout, has_booted)
             .with_context(|| format!("{} did not boot:\n{}", self.name, self.boot_log()))
     }
 

@@ -54,9 +54,9 @@ impl JoiningNode {
         Ok((output.status.code().context("a signal ended it")?, stdout))
     }
 
-    /// kubeadm's own preflight is skipped, because it would judge the machine's kernel.
     pub fn try_join(&self, args: &str) -> Result<(i32, String)> {
-        self.run(&format!("poolkeeper join {} {args} -- --skip-phases preflight", self.credentials))
+        let for_kubeadm = self.host.kubeadm_flags();
+        self.run(&format!("poolkeeper join {} {args} -- {for_kubeadm}", self.credentials))
     }
 
     pub fn join(&self, args: &str) -> Result<()> {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::host::Kind;
 use crate::{Host, cgroups, tools};
 
 pub const DEFAULT_NODES: u8 = 3;
@@ -164,7 +165,8 @@ impl Lab {
         }
         cgroups::create(&self.name, &self.file("cgroups"))?;
         fs::create_dir(self.file("hosts"))?;
-        Host::create(&self.file("hosts"), CONTROL_PLANE, 1)?.first_boot(&[CONTROL_PLANE], None)?;
+        let control_plane = Host::create(&self.file("hosts"), CONTROL_PLANE, 1, Kind::Namespaces)?;
+        control_plane.first_boot(&[CONTROL_PLANE], None)?;
         self.start_control_plane()?;
         self.add_nodes(&(1..=nodes).map(|index| format!("node-{index}")).collect::<Vec<_>>())?;
         Ok(fs::write(self.file("up"), "")?)

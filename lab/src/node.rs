@@ -1,16 +1,17 @@
 //! Worker nodes, which join as kubeadm joins them.
 
+use std::os::unix::fs::symlink;
 use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::{Host, Lab, TIMEOUT, condition};
+use crate::host::Kind;
+use crate::{Host, Lab, TIMEOUT, condition, tools};
 
-/// The token is the one in `kubeadm.yaml`. Preflight is skipped, because it would judge the
-/// machine's kernel.
+/// The token is the one in `kubeadm.yaml`.
 const JOIN: &str = "kubeadm join 10.77.0.1:6443 --token abcdef.0123456789abcdef \
-                    --discovery-token-unsafe-skip-ca-verification --skip-phases preflight";
+                    --discovery-token-unsafe-skip-ca-verification";
 
 impl Lab {
     pub fn nodes(&self) -> Vec<Host> {
@@ -31,21 +32,33 @@ impl Lab {
 
     /// Boots a host with containerd running and no kubelet yet, to be changed before [`Lab::join`].
     pub fn create_node(&self, name: &str) -> Result<Host> {
-        let node = self.reserve_node(name)?;
+        let node = self.reserve_node(name, Kind::Namespaces)?;
         self.provision(&node, &["node"])?;
         Ok(node)
     }
 
     /// As [`Lab::create_node`], with the machine's own containerd 1 and a file of version 2.
     pub fn create_node_with_containerd_1(&self, name: &str) -> Result<Host> {
-        let node = self.reserve_node(name)?;
+        let node = self.reserve_node(name, Kind::Namespaces)?;
         self.provision(&node, &["node", "containerd-1"])?;
+        Ok(node)
+    }
+
+    /// As [`Lab::create_node`], in an emulated machine that has its own kernel.
+    pub fn create_emulated_node(&self, name: &str) -> Result<Host> {
+        let root = self.file("emulated-root");
+        if !root.exists() {
+            symlink(tools::emulated_root()?, root)?;
+        }
+        let node = self.reserve_node(name, Kind::Emulated)?;
+        self.provision(&node, &["node"])?;
         Ok(node)
     }
 
     /// Runs `kubeadm join`. The node is registered on return, and may not be Ready.
     pub fn join(&self, node: &Host) -> Result<()> {
-        node.sh(&format!("systemctl enable kubelet; {JOIN}; systemctl enable --now kube-proxy"))
+        let join = format!("{JOIN} {}", node.kubeadm_flags());
+        node.sh(&format!("systemctl enable kubelet; {join}; systemctl enable --now kube-proxy"))
             .with_context(|| self.diagnostics())?;
         self.wait_for("the Node", TIMEOUT, || self.opt_in(node.name()).map(|()| true))
     }
@@ -71,7 +84,7 @@ impl Lab {
     }
 
     pub(crate) fn add_nodes(&self, names: &[String]) -> Result<()> {
-        let nodes = names.iter().map(|name| self.reserve_node(name)).collect::<Result<Vec<_>>>()?;
+        let nodes = names.iter().map(|name| self.reserve_node(name, Kind::Namespaces)).collect::<Result<Vec<_>>>()?;
         let add = |node| {
             self.provision(node, &["node"])?;
             self.join(node)?;
@@ -86,10 +99,10 @@ impl Lab {
         })
     }
 
-    fn reserve_node(&self, name: &str) -> Result<Host> {
+    fn reserve_node(&self, name: &str, kind: Kind) -> Result<Host> {
         let hosts = self.hosts();
         let free = (11..=254).find(|number| hosts.iter().all(|host| host.number() != *number));
-        Host::create(&self.file("hosts"), name, free.context("the lab has no address left")?)
+        Host::create(&self.file("hosts"), name, free.context("the lab has no address left")?, kind)
     }
 
     fn provision(&self, node: &Host, roles: &[&str]) -> Result<()> {
@@ -106,5 +119,12 @@ impl Lab {
         node.sh("systemd-tmpfiles --create --prefix=/var/log/journal systemd.conf")?;
         node.write("/etc/kubernetes/kube-proxy.conf", fs::read(self.file("kube-proxy.conf"))?)?;
         node.sh("mkdir /etc/kubernetes/manifests; systemctl enable --now containerd").map(drop)
+    }
+}
+
+impl Host {
+    /// A host in namespaces skips kubeadm's preflight, which would judge the machine's kernel.
+    pub(crate) fn kubeadm_flags(&self) -> &'static str {
+        if self.is_emulated() { "" } else { "--skip-phases preflight" }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -45,14 +46,62 @@ const PACKAGES: &[(&str, &str)] = &[
     ("systemd", "/usr/lib/systemd/systemd"),
 ];
 
+/// The packages that the machine needs as well for an emulated host.
+const EMULATOR_PACKAGES: &[(&str, &str)] = &[
+    ("e2fsprogs", "/sbin/mke2fs"),
+    ("mmdebstrap", "/usr/bin/mmdebstrap"),
+    ("openssh-client", "/usr/bin/ssh"),
+    ("qemu-system-x86", "/usr/bin/qemu-system-x86_64"),
+];
+
+/// The packages inside an emulated host.
+const GUEST_PACKAGES: &[&str] = &[
+    "busybox-static",
+    "containerd",
+    "containernetworking-plugins",
+    "curl",
+    "dbus",
+    "dropbear-bin",
+    "e2fsprogs",
+    "iproute2",
+    "iptables",
+    "kmod",
+    "linux-image-cloud-amd64",
+    "mount",
+    "netbase",
+    "nftables",
+    "procps",
+    "runc",
+    "systemd",
+    "systemd-sysv",
+    // The kernel's package needs some maker of an initrd, and this is the quickest.
+    "tiny-initramfs",
+    "udev",
+];
+
 /// Installs what is missing, and gives Kubernetes' programs, etcd and containerd 2.
 pub fn provide() -> Result<Vec<PathBuf>> {
     let _lock = lock_cache()?;
-    install_packages()?;
+    install_missing(PACKAGES)?;
     let [server, client] =
         ["server", "client"].map(|package| format!("kubernetes-{package}={KUBERNETES}"));
     let folder = format!("kubernetes-{KUBERNETES}");
     Ok([find(CLUSTER_PROGRAMS, &folder, &[&server, &client, "etcd"])?, containerd_2()?].concat())
+}
+
+/// Installs the emulator, and gives the root folder from which an emulated host's disk is made.
+pub fn emulated_root() -> Result<PathBuf> {
+    let _lock = lock_cache()?;
+    install_missing(EMULATOR_PACKAGES)?;
+    // Another list of packages gets another folder.
+    let mut hasher = DefaultHasher::new();
+    GUEST_PACKAGES.hash(&mut hasher);
+    let name = format!("root-{CONTAINERD_2_RELEASE}-{:016x}", hasher.finish());
+    let folder = Path::new(CACHE).join(name);
+    if !folder.exists() {
+        debian::bootstrap(GUEST_PACKAGES, CONTAINERD_2_RELEASE, &folder)?;
+    }
+    Ok(folder)
 }
 
 /// The kubelet of the release before the lab's, to upgrade from.
@@ -76,8 +125,8 @@ fn lock_cache() -> Result<File> {
     Ok(lock)
 }
 
-fn install_packages() -> Result<()> {
-    let missing = PACKAGES.iter().filter(|(_, file)| !Path::new(file).exists());
+fn install_missing(packages: &[(&str, &str)]) -> Result<()> {
+    let missing = packages.iter().filter(|(_, file)| !Path::new(file).exists());
     let missing: Vec<_> = missing.map(|(package, _)| *package).collect();
     if missing.is_empty() {
         return Ok(());

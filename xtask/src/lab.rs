@@ -8,12 +8,17 @@ use poolkeeper_lab::{DEFAULT_NODES, Lab, first_release};
 
 use crate::cargo;
 
+const EMULATED_NODE: &str = "emulated";
+
 #[derive(clap::Subcommand)]
 pub enum Task {
     /// Start the lab, and install what it lacks
     Up {
         #[arg(long, default_value_t = DEFAULT_NODES)]
         nodes: u8,
+        /// Also add a node named `emulated`, which has its own kernel
+        #[arg(long)]
+        emulated: bool,
     },
     /// Remove the lab, or what a crash has left of it
     Down,
@@ -47,12 +52,15 @@ pub struct TestArgs {
     /// How many labs to run at once. A test mostly waits, so this may exceed the cores
     #[arg(short, long, default_value_t = 4)]
     jobs: u8,
+    /// Run the slow tests on an emulated node instead, one at a time
+    #[arg(long, conflicts_with = "jobs")]
+    emulated: bool,
 }
 
 pub fn run(task: Task) -> Result<()> {
     let mut lab = Lab::from_environment()?;
     match task {
-        Task::Up { nodes } => up(&mut lab, nodes),
+        Task::Up { nodes, emulated } => up(&mut lab, nodes, emulated),
         Task::Down => lab.down().and(Lab::remove_abandoned()),
         Task::Install => install(&lab),
         Task::Test(args) => test(&args),
@@ -66,9 +74,14 @@ pub fn run(task: Task) -> Result<()> {
     }
 }
 
-fn up(lab: &mut Lab, nodes: u8) -> Result<()> {
+fn up(lab: &mut Lab, nodes: u8, with_emulated: bool) -> Result<()> {
     let start = Instant::now();
     lab.up(nodes)?;
+    if with_emulated && lab.node(EMULATED_NODE).is_err() {
+        let node = lab.create_emulated_node(EMULATED_NODE)?;
+        lab.join(&node)?;
+        lab.wait_until_ready(&node)?;
+    }
     eprintln!("lab: up with {} nodes after {:.0?}", lab.nodes().len(), start.elapsed());
     Ok(())
 }
@@ -82,13 +95,16 @@ fn test(args: &TestArgs) -> Result<()> {
     let tests = ["test", "--workspace", "--test=cluster"];
     cargo::build_for_lab()?;
     // Beside running labs, the build would starve them.
-    if args.filters.is_empty() || args.filters.iter().any(|filter| filter.contains("upgrade")) {
+    let may_upgrade =
+        args.filters.is_empty() || args.filters.iter().any(|filter| filter.contains("upgrade"));
+    if may_upgrade && !args.emulated {
         first_release()?;
     }
 
-    let threads = format!("--test-threads={}", args.jobs);
-    let filters = args.filters.iter().map(String::as_str);
-    let tested =
-        cargo::run(&tests.into_iter().chain(["--", &threads]).chain(filters).collect::<Vec<_>>());
-    tested.and(Lab::remove_abandoned())
+    let threads = format!("--test-threads={}", if args.emulated { 1 } else { args.jobs });
+    let mut words = [&tests[..], &["--", &threads]].concat();
+    // The emulated tests are the ones that are marked `#[ignore]`.
+    words.extend(args.emulated.then_some("--ignored"));
+    words.extend(args.filters.iter().map(String::as_str));
+    cargo::run(&words).and(Lab::remove_abandoned())
 }
