@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use poolkeeper_lab::{DEFAULT_NODES, Lab, first_release};
 
-use crate::cargo;
+use crate::{cargo, record};
 
 const EMULATED_NODE: &str = "emulated";
 
@@ -24,6 +24,8 @@ pub enum Task {
     Down,
     /// Run the lab tests, each in a lab of its own
     Test(TestArgs),
+    /// Break an emulated node in several ways, and save its logs for the tests of `diagnose`
+    Record(record::Args),
     /// Build poolkeeper, and install it in the lab that is up
     Install,
     /// Run kubectl as the cluster's administrator
@@ -64,6 +66,7 @@ pub fn run(task: Task) -> Result<()> {
         Task::Down => lab.down().and(Lab::remove_abandoned()),
         Task::Install => install(&lab),
         Task::Test(args) => test(&args),
+        Task::Record(args) => record::run(&args),
         Task::Kubectl { args } => Err(lab.kubectl().command()?.args(args).exec().into()),
         Task::Exec { host, command } => {
             let control_plane = lab.control_plane();

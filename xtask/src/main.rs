@@ -6,6 +6,7 @@ mod demo;
 mod fuzz;
 mod kubelet;
 mod lab;
+mod record;
 mod release;
 mod sandbox;
 mod scale;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::Cluster;
 
-fn causes(report: &str) -> Vec<String> {
+pub fn causes(report: &str) -> Vec<String> {
     let report: Value = serde_json::from_str(report).unwrap();
     report["causes"]
         .as_array()

@@ -9,6 +9,7 @@ mod crashes;
 mod diagnosis;
 mod distributions;
 mod drains;
+mod emulated;
 mod gates;
 mod harness;
 mod helm;

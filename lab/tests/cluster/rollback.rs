@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::harness::{Cluster, DROP_IN, POOL, TIMEOUT, kubelet_invocation};
 
 const RECOVERY_LIMIT: Duration = Duration::from_secs(60);
-const JOURNAL: &str = "/var/lib/poolkeeper/journal.json";
+pub const JOURNAL: &str = "/var/lib/poolkeeper/journal.json";
 
 fn taken_port() -> Value {
     json!({"kubelet": {"port": 10260}})
@@ -24,7 +24,7 @@ fn install_port_holder(host: &Host) -> Result<()> {
     host.sh("systemctl enable squatter").map(drop)
 }
 
-fn take_port(host: &Host) -> Result<()> {
+pub fn take_port(host: &Host) -> Result<()> {
     install_port_holder(host)?;
     host.sh("systemctl start squatter").map(drop)
 }
