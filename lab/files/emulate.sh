@@ -7,8 +7,22 @@ state=$PWD
 cached=$state/../../emulated-root
 mac=02:00:0a:4d:00:$(printf %02x "$NUMBER")
 
+KERNEL_ARGUMENTS=(
+  # The NVMe driver is built into the kernel, so no initrd is needed.
+  root=/dev/nvme0n1 rootwait rootfstype=ext4 rootflags=errors=remount-ro rw console=ttyS0 quiet TERM=dumb
+  # These save time. With random addresses, qemu would translate each program anew at every start.
+  norandmaps mitigations=off init_on_alloc=0 systemd.condition_needs_update=no
+)
+# A node does not need these, and each would take seconds of every boot.
+MASKED_UNITS=(
+  {dev-hugepages,dev-mqueue,sys-fs-fuse-connections,sys-kernel-{config,debug,tracing}}.mount
+  {e2scrub_reap,kmod-static-nodes,systemd-logind,systemd-tmpfiles-setup-dev{,-early}}.service
+  getty.target
+  systemd-udev{d,-trigger,-load-credentials}.service systemd-udevd-{kernel,varlink,control}.socket
+)
+
 install_system() {
-  local program
+  local program unit
   # Links that a package made, such as /etc/resolv.conf, must not be written through.
   cp -r --remove-destination "$state/files/." .
   for program in kubeadm kubelet kube-proxy; do cp "$state/../../bin/$program" usr/bin/; done
@@ -23,8 +37,11 @@ install_system() {
   # bash would take longer to start than most commands take to run.
   sed -i '/^root:/s|/bin/bash|/bin/sh|' etc/passwd
   ln -s /usr/lib/systemd/system/lab-{network,ssh}.service etc/systemd/system/multi-user.target.wants/
-  # The lab starts containerd once it is configured. The rest would only take CPU.
-  rm -rf etc/systemd/system/{multi-user.target.wants/{containerd,e2scrub_reap}.service,{getty,timers}.target.wants}
+  for unit in "${MASKED_UNITS[@]}"; do ln -s /dev/null "etc/systemd/system/$unit"; done
+  # Generators run at every reload of systemd, and timers would disturb a test at random.
+  rm -r usr/lib/systemd/system-generators etc/systemd/system/timers.target.wants
+  # The lab starts containerd once it has configured it.
+  rm etc/systemd/system/multi-user.target.wants/containerd.service
 }
 
 # The host's own files go over the cached root, which stays as it is.
@@ -63,12 +80,12 @@ keep_connected &
 read -ra stat </proc/self/stat
 echo "${stat[0]} ${stat[21]}" >init.pid
 # With -no-reboot, a reboot ends qemu with status 0, and supervise.sh starts it again.
-# The root disk is NVMe, whose driver is built into the kernel, so no initrd is needed.
-exec qemu-system-x86_64 -accel tcg -cpu max -smp 1 -m 1536 -no-reboot \
+# A newer CPU model has vector instructions, which are slow to emulate.
+exec qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 1 -m 1536 -no-reboot \
   -nodefaults -display none -serial stdio -monitor pipe:monitor \
   -drive id=root,file=disk/root.img,format=raw,if=none -device nvme,serial=root,drive=root \
   -drive id=spare,file=disk/spare.img,format=raw,if=none -device virtio-blk-pci,drive=spare \
   -netdev "tap,id=lab,ifname=host$NUMBER,script=no,downscript=no" \
   -device "virtio-net-pci,netdev=lab,mac=$mac,romfile=" \
   -kernel "$cached"/boot/vmlinuz-* \
-  -append 'root=/dev/nvme0n1 rootwait rootfstype=ext4 rw console=ttyS0 quiet net.ifnames=0 mitigations=off systemd.getty_auto=no'
+  -append "${KERNEL_ARGUMENTS[*]}"

@@ -62,7 +62,10 @@ fn boot_without_overlay(lab: &Lab, node: &Host) -> Result<()> {
 
 fn boot_with_swap(lab: &Lab, node: &Host) -> Result<()> {
     join(lab, node)?;
-    node.sh("mkswap /dev/vda; echo '/dev/vda none swap sw 0 0' >>/etc/fstab")?;
+    node.sh("fallocate --length 256M /swap.img; chmod 600 /swap.img; mkswap /swap.img")?;
+    let unit = "[Swap]\nWhat=/swap.img\n[Install]\nWantedBy=swap.target\n";
+    node.write("/etc/systemd/system/swap.img.swap", unit)?;
+    node.sh("systemctl enable swap.img.swap")?;
     node.reboot()?;
     wait_for_lines(lab, node, "kubelet.service: Failed", 2)?;
     let is_missed = |node: &_| condition(node, "Ready") == Some("Unknown");
