@@ -16,7 +16,7 @@ KERNEL_ARGUMENTS=(
 # A node does not need these, and each would take seconds of every boot.
 MASKED_UNITS=(
   {dev-hugepages,dev-mqueue,sys-fs-fuse-connections,sys-kernel-{config,debug,tracing}}.mount
-  {e2scrub_reap,kmod-static-nodes,systemd-logind,systemd-tmpfiles-setup-dev{,-early}}.service
+  {e2scrub_reap,kmod-static-nodes,systemd-tmpfiles-setup-dev{,-early}}.service
   getty.target
   systemd-udev{d,-trigger,-load-credentials}.service systemd-udevd-{kernel,varlink,control}.socket
 )

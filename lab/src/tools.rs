@@ -76,6 +76,7 @@ const GUEST_PACKAGES: &[&str] = &[
     "systemd-sysv",
     // The kernel's package needs some maker of an initrd, and this is the quickest.
     "tiny-initramfs",
+    // This package has systemd-modules-load. udev itself is not started.
     "udev",
 ];
 
