@@ -10,8 +10,13 @@ mac=02:00:0a:4d:00:$(printf %02x "$NUMBER")
 KERNEL_ARGUMENTS=(
   # The NVMe driver is built into the kernel, so no initrd is needed.
   root=/dev/nvme0n1 rootwait rootfstype=ext4 rootflags=errors=remount-ro rw console=ttyS0 quiet TERM=dumb
-  # These save time. With random addresses, qemu would translate each program anew at every start.
-  norandmaps mitigations=off init_on_alloc=0 systemd.condition_needs_update=no
+  # With random addresses, qemu would translate each program anew at every start.
+  norandmaps
+  # Go's short sleeps would switch tasks a thousand times a second, which is slow to emulate.
+  highres=off
+  # These leave out work that no test needs.
+  mitigations=off init_on_alloc=0 damon_stat.enabled=0
+  systemd.condition_needs_update=no systemd.setenv=GOGC=300
 )
 # A node does not need these, and each would take seconds of every boot.
 MASKED_UNITS=(
