@@ -6,6 +6,7 @@ mod connectivity;
 mod fake_host;
 mod host_state;
 mod journal;
+mod modules;
 mod prepare;
 mod sysctls;
 #[cfg(test)]

@@ -11,7 +11,7 @@ use poolkeeper_revision::{
 
 use super::host_state::{HostState, runtime_config};
 use super::journal::{InstalledRevision, Journal};
-use super::sysctls;
+use super::{modules, sysctls};
 use crate::containerd::block;
 use crate::host::{File, Host};
 use crate::installation::{Installation, KUBELET_UNIT_FILE, KubeletInstallation};
@@ -111,6 +111,9 @@ fn state_of(content: &Content, node: &NodeFacts, host: &impl Host) -> Result<Hos
     }
     if let Some(text) = sysctl_text(content) {
         add(Path::new(SYSCTL_FILE), text, 0o644);
+    }
+    if let Some(text) = modules::text_for(content.sysctls.keys()) {
+        add(Path::new(modules::FILE), text, 0o644);
     }
     for (path, file) in &content.files {
         let mode = u32::from_str_radix(file.mode.as_deref().unwrap_or("644"), 8)?;

@@ -472,6 +472,19 @@ fn paired_sysctls_go_back_together() {
     assert_eq!((stage(&host), &*host.sysctl("vm.dirty_ratio").unwrap()), (Stage::Applied, "20"));
 }
 
+#[test]
+fn a_module_is_loaded_at_boot_for_as_long_as_a_sysctl_needs_it() {
+    let names = ["net.netfilter.nf_conntrack_max", "net.nf_conntrack_max", "net.ipv4.vs.conntrack"];
+    let mut start = bare_host();
+    start.sysctls.extend(names.map(|name| (name.into(), "0".into())));
+    let listed = |host: &FakeHost| host.read(Path::new(modules::FILE)).unwrap();
+
+    let sysctls = Value::from_iter(names.map(|name| (name, 1)));
+    let host = applied(start, json!({"sysctls": sysctls}), false);
+    assert_eq!(listed(&host).unwrap().text, "ip_vs\nnf_conntrack\n");
+    assert_eq!(listed(&applied(host, json!({"sysctls": {"vm.a": 1}}), false)), None);
+}
+
 /// The journal at each stage of a good change and of a bad one.
 fn journal_of_each_stage() -> Vec<Value> {
     let mut all = Vec::<Journal>::new();
