@@ -84,7 +84,10 @@ impl Lab {
     }
 
     pub(crate) fn add_nodes(&self, names: &[String]) -> Result<()> {
-        let nodes = names.iter().map(|name| self.reserve_node(name, Kind::Namespaces)).collect::<Result<Vec<_>>>()?;
+        let nodes = names
+            .iter()
+            .map(|name| self.reserve_node(name, Kind::Namespaces))
+            .collect::<Result<Vec<_>>>()?;
         let add = |node| {
             self.provision(node, &["node"])?;
             self.join(node)?;
