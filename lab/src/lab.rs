@@ -101,6 +101,8 @@ impl Lab {
         let mut command = self.control_plane().command_in_network(program)?;
         command.env("KUBECONFIG", self.file("admin.conf"));
         command.env("KUBECACHEDIR", self.file("kubectl-cache"));
+        // kubectl exits before it has used much memory, so collecting garbage only costs CPU.
+        command.env("GOGC", "800");
         for proxy in ["http_proxy", "https_proxy", "all_proxy"] {
             command.env_remove(proxy).env_remove(proxy.to_uppercase());
         }

@@ -1,6 +1,7 @@
 //! `cargo xtask lab`: the lab from the command line.
 
 use std::os::unix::process::CommandExt;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -9,6 +10,10 @@ use poolkeeper_lab::{DEFAULT_NODES, Lab, first_release};
 use crate::{cargo, record};
 
 const EMULATED_NODE: &str = "emulated";
+
+/// Each of these waits for about five minutes and uses little CPU. They run beside the others from
+/// the start, because in their alphabetical place they would keep the run going by themselves.
+const WAITING_TESTS: [&str; 2] = ["live_faults_are_named", "cuts_off_the_only_operator"];
 
 #[derive(clap::Subcommand)]
 pub enum Task {
@@ -52,7 +57,7 @@ pub struct TestArgs {
     /// Run only the tests whose names contain one of these
     filters: Vec<String>,
     /// How many labs to run at once. A test mostly waits, so this may exceed the cores
-    #[arg(short, long, default_value_t = 4)]
+    #[arg(short, long, default_value_t = 5)]
     jobs: u8,
     /// Run the slow tests on an emulated node instead, one at a time
     #[arg(long, conflicts_with = "jobs")]
@@ -95,19 +100,34 @@ fn install(lab: &Lab) -> Result<()> {
 }
 
 fn test(args: &TestArgs) -> Result<()> {
-    let tests = ["test", "--workspace", "--test=cluster"];
     cargo::build_for_lab()?;
+    let filters = Vec::from_iter(args.filters.iter().map(String::as_str));
     // Beside running labs, the build would starve them.
-    let may_upgrade =
-        args.filters.is_empty() || args.filters.iter().any(|filter| filter.contains("upgrade"));
+    let may_upgrade = filters.is_empty() || filters.iter().any(|filter| filter.contains("upgrade"));
     if may_upgrade && !args.emulated {
         first_release()?;
     }
+    let tested = if args.emulated {
+        // The emulated tests are the ones that are marked `#[ignore]`.
+        run_tests(1, &[&["--ignored"], &filters[..]].concat())
+    } else if filters.is_empty() {
+        run_all_tests(args.jobs)
+    } else {
+        run_tests(args.jobs, &filters)
+    };
+    tested.and(Lab::remove_abandoned())
+}
 
-    let threads = format!("--test-threads={}", if args.emulated { 1 } else { args.jobs });
-    let mut words = [&tests[..], &["--", &threads]].concat();
-    // The emulated tests are the ones that are marked `#[ignore]`.
-    words.extend(args.emulated.then_some("--ignored"));
-    words.extend(args.filters.iter().map(String::as_str));
-    cargo::run(&words).and(Lab::remove_abandoned())
+fn run_all_tests(jobs: u8) -> Result<()> {
+    let others = Vec::from_iter(WAITING_TESTS.into_iter().flat_map(|name| ["--skip", name]));
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| run_tests(1, &WAITING_TESTS));
+        let others = run_tests(jobs, &others);
+        waiting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(others)
+    })
+}
+
+fn run_tests(jobs: u8, words: &[&str]) -> Result<()> {
+    let threads = format!("--test-threads={jobs}");
+    cargo::run(&[&["test", "--workspace", "--test=cluster", "--", &threads], words].concat())
 }
