@@ -9,13 +9,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::diagnose::{kubelet, no_route, registered};
-use crate::harness::{example, run, run_in};
+use crate::harness::{example, repository, run, run_in};
 use crate::openshift_objects::{dump, rollout, soft, soft_with_grace};
 use crate::released::{self, assert_kept, assert_whole, shape};
 
 const KUBELET: &str = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
 const SHADOWED: &str = "resource \"google_container_cluster\" \"c\" {\n private_cluster_config {\n  \
     master_ipv4_cidr_block = var.range\n }\n}\nvariable \"range\" {}\n";
+
+const IN_DOCKERS_RANGE: &str = "range = \"172.17.0.0/28\"";
 
 /// The facts of a command's usage. Required arguments are one fact, so adding one is a break too.
 #[cfg(target_os = "linux")]
@@ -103,6 +105,12 @@ fn every_field_and_exit_status_of_the_reports_is_kept() {
         ("node/journal.log", example("control-plane-range/journal.log")),
         ("node/routes.txt", example("control-plane-range/ip-route.txt")),
         ("node/notes.txt", "prose".to_owned()),
+        ("eks/main.tf", example("upgrade/main.tf")),
+        ("eks/karpenter.yaml", example("upgrade/karpenter.yaml")),
+        ("aks/main.tf", example("aks-subnet/main.tf")),
+        ("aks/orders.yaml", example("aks-subnet/orders.yaml")),
+        ("envs/main.tf", SHADOWED.to_owned()),
+        ("envs/prod.tfvars", IN_DOCKERS_RANGE.to_owned()),
         ("over.log", recovered + &kubelet("n2", "10:00:00", "E something unheard of failed")),
     ];
     let facts = [
@@ -116,6 +124,10 @@ fn every_field_and_exit_status_of_the_reports_is_kept() {
         "diff old.yaml new.yaml",
         "diff rendered-worker-01d worker --in openshift.yaml",
         "explain network/control-plane-range-shadowed",
+        "explain --areas",
+        "check envs",
+        "check eks --target-version 1.35",
+        "pools eks aks",
     ]
     .map(|args| {
         let run = run(&format!("{args} --format json"), &files);
@@ -130,7 +142,7 @@ fn each_releases_configuration_file_means_the_same() {
     for config in released::texts("poolkeeper.toml") {
         let mut files = vec![
             ("poolkeeper.toml", config),
-            ("envs/prod.tfvars", "range = \"172.17.0.0/28\"".to_owned()),
+            ("envs/prod.tfvars", IN_DOCKERS_RANGE.to_owned()),
             ("kubelet.yaml", format!("{KUBELET}featureGates: {{DynamicKubeletConfig: true}}\n")),
         ];
         files.extend(
@@ -142,6 +154,59 @@ fn each_releases_configuration_file_means_the_same() {
         assert_eq!(all.rows("ignored", &["root"]), ["excused"]);
         assert_eq!(run("check prod", &files).status, 0);
     }
+}
+
+#[test]
+fn each_releases_environments_and_fault_files_mean_the_same() {
+    for (config, fault) in
+        released::texts("environments.toml").into_iter().zip(released::texts("fault.toml"))
+    {
+        let files = [
+            ("poolkeeper.toml", config),
+            ("faults/own.toml", fault),
+            ("infra/main.tf", SHADOWED.to_owned()),
+            ("envs/dev.tfvars", IN_DOCKERS_RANGE.to_owned()),
+            ("envs/prod.tfvars", IN_DOCKERS_RANGE.to_owned()),
+            ("node.log", example("own-fault/journal.log")),
+        ];
+        let report = run("check --format json", &files).json();
+        assert_eq!(report["findings"][0]["environments"], json!(["prod"]));
+        assert_eq!(report["ignored"][0]["environments"], json!(["dev"]));
+        assert_eq!(
+            run("diagnose node.log -o json", &files).rows("causes", &["id"]),
+            ["site/vault-denies-node"]
+        );
+    }
+}
+
+/// 0.1.0 exited 0 for each of these. The changelog gives the upgrade step in the words that name it here.
+#[test]
+fn the_defaults_that_changed_on_purpose_in_0_2_0_are_in_the_changelog() {
+    let changelog = fs::read_to_string(repository().join("CHANGELOG.md")).unwrap();
+    let files = [
+        ("unchecked/kubelet.yaml", KUBELET),
+        (
+            "unchecked/pool.yaml",
+            "apiVersion: kops.k8s.io/v1alpha2\nkind: InstanceGroup\nmetadata: {name: a}\n",
+        ),
+        ("envs/main.tf", SHADOWED),
+        ("envs/prod.tfvars", IN_DOCKERS_RANGE),
+        ("binary/kubelet.yaml", KUBELET),
+        ("binary/pool.yaml", "\x7fELF\x02\x01\x01\0\0\0"),
+        ("kubelet.conf.d/a.conf", KUBELET),
+    ];
+    for (change, args, status) in [
+        ("`check` exits 1 if it sees a node pool and cannot check it", "check unchecked", 1),
+        ("treat each `.tfvars` file and each Terragrunt unit as", "check envs", 1),
+        ("exit 2 if they cannot read a file that they should have read", "check binary", 2),
+        ("`scan` exits 2 if it could evaluate no control", "scan kubelet.conf.d/a.conf", 2),
+    ] {
+        assert!(changelog.contains(change), "{change}");
+        assert_eq!(run(args, &files).status, status, "{change}");
+    }
+    assert!(changelog.contains("The default install only observes"));
+    let is_privileged = |args| run(args, &files).stdout.contains("privileged: true");
+    assert!(!is_privileged("install --image a") && is_privileged("install --image a --manage"));
 }
 
 #[test]
