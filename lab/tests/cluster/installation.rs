@@ -91,7 +91,10 @@ fn an_agents_token_writes_its_own_report_and_nothing_else() -> Result<()> {
             ("poolkeeper_leader 1", 1),
             (r#"poolkeeper_pool_nodes{pool="workers",state="selected"} 2"#, 1),
         ] {
-            ensure!(all.matches(line).count() == count, "not {count} of {line} in {all}");
+            ensure!(
+                all.lines().filter(|own| *own == line).count() == count,
+                "not {count} of {line} in {all}"
+            );
         }
         Ok(true)
     })

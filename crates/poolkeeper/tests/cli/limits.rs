@@ -42,7 +42,7 @@ fn yaml_and_json() {
     let aliases = each(5, |n| format!("a{}: &a{0} [{}]\n", n + 1, format!("*a{n},").repeat(10)));
     for (text, words) in [
         (format!("#{}", "x".repeat(65 << 20)), "64 MiB"),
-        (format!("x: {}{}", "[".repeat(200), "]".repeat(200)), "128 deep"),
+        (format!("x: {}{}", "[".repeat(200), "]".repeat(200)), "128 levels deep"),
         (format!("a0: &a0 x\n{aliases}"), "aliases expand"),
         (format!("x:\n{}", "- \"a\"# c\n".repeat(3)) + &"#".repeat(20 << 20), "too many comments"),
     ] {
@@ -122,7 +122,7 @@ fn terraform() {
     let wide = [calls(200), calls(200).replace(&cluster("\"c\""), ""), "locals {}".into()];
     owned(
         (0..).zip(wide).map(|(n, text)| ("a/".repeat(n) + "main.tf", text)).collect(),
-        "10000 calls",
+        "10000 module calls",
     );
 }
 
@@ -148,7 +148,7 @@ fn logs_and_archives() {
     }
     let log = error(0, 0).into_bytes();
     let layers = (0..9).fold(log.clone(), |inner, _| gzip(&inner));
-    assert_says("diagnose", &[("a", layers), ("log", log.clone())], "8 layers");
+    assert_says("diagnose", &[("a", layers), ("log", log.clone())], "8 levels");
     let zip = [b"PK\x03\x04".as_slice(), &vec![0; 65 << 20]].concat();
     assert_says(
         "diagnose",
