@@ -123,7 +123,9 @@ impl<'a> Candidate<'a> {
             return false;
         }
         let rests_on = |failure: &&Evidence| {
-            self.hypothesis.failures.iter().any(|own| own.place() == failure.place())
+            // All the reports in a bundle have one place, but each is about another failure.
+            !matches!(failure.fact, Fact::Established { .. })
+                && self.hypothesis.failures.iter().any(|own| own.place() == failure.place())
         };
         let refines = || {
             self.fault.specificity > other.fault.specificity

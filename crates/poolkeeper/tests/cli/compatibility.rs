@@ -224,7 +224,7 @@ fn each_releases_tailoring_means_the_same() {
 fn each_releases_bundle_gives_its_cause() {
     for bundle in released::files("bundle.tar.gz") {
         let run = run("diagnose b --format json", &[("b", fs::read(bundle).unwrap())]);
-        // From 0.2.0 on, a bundle also records the rollout that had halted before.
+        // From 0.2.0 on, a bundle also records the rollout that had halted before, which must not hide the fault.
         let mut causes = run.rows("causes", &["id", "subject"]);
         causes.retain(|cause| cause != "rollout/revision-failed node-1");
         assert_eq!(causes[0], "runtime/down node-1");
