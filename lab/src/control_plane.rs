@@ -19,13 +19,11 @@ impl Lab {
              systemctl enable --now etcd registry
              kubeadm init phase certs all --config {CONFIG}
              systemctl enable --now kube-apiserver
-             kubeadm init phase kubeconfig all --config {CONFIG}"
+             kubeadm init phase kubeconfig all --config {CONFIG}
+             systemctl enable --now api-proxy"
         ))?;
         fs::write(self.file("admin.conf"), host.read("/etc/kubernetes/super-admin.conf")?)?;
         fs::write(self.file("ca.crt"), host.read("/etc/kubernetes/pki/ca.crt")?)?;
-        let decode =
-            "sed -n 's/ *client-.*-data: //p' /etc/kubernetes/super-admin.conf | base64 -d";
-        fs::write(self.file("admin.pem"), host.sh(decode)?)?;
         let proxy =
             format!("kubeadm kubeconfig user --client-name system:kube-proxy --config {CONFIG}");
         fs::write(self.file("kube-proxy.conf"), host.sh(&proxy)?)?;
@@ -39,9 +37,9 @@ impl Lab {
         ))?;
         // A joining node asks for this signature only every five seconds.
         self.wait_for("the controllers to start", TIMEOUT, || {
-            self.kubectl().get(&["serviceaccount", "default"])?;
-            let info = self.kubectl().run(&["get", "-nkube-public", "cm/cluster-info", "-ojson"]);
-            Ok(info?.contains("jws-kubeconfig"))
+            self.fetch("/api/v1/namespaces/default/serviceaccounts/default")?;
+            let info = self.fetch("/api/v1/namespaces/kube-public/configmaps/cluster-info")?;
+            Ok(info["data"].to_string().contains("jws-kubeconfig"))
         })
     }
 
@@ -52,7 +50,7 @@ impl Lab {
 
     pub fn start_api_server(&self) -> Result<()> {
         self.control_plane().sh("systemctl start kube-apiserver")?;
-        self.wait_for("the API server", TIMEOUT, || self.request("/readyz").map(|_| true))
+        self.wait_for("the API server", TIMEOUT, || self.request("GET", "/readyz", "").map(|_| true))
     }
 
     /// Gives the API server a second address, which is the one that new nodes are told.

@@ -124,19 +124,28 @@ impl Host {
 
     /// A program of the host's, to be run there as root.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
-        let init = process::recorded_in(&self.state.join("init.pid"));
-        let init = init.with_context(|| format!("{} is not running", self.name))?;
+        let init = self.init_pid()?;
         let mut command = Command::new(if self.is_emulated() { "bash" } else { "nsenter" });
         command.env_clear().envs([("PATH", PATH), ("HOME", "/root")]);
         if self.is_emulated() {
             command.arg(self.state.join("remote.sh")).arg(program);
             return Ok(command);
         }
-        command.arg(format!("-t{}", init.as_raw_nonzero())).args(["-m", "-u", "-i", "-n", "-p"]);
+        command.arg(format!("-t{init}")).args(["-m", "-u", "-i", "-n", "-p"]);
         // If nsenter forks, it stops when a shutdown stops its child, and never reaps that. The
         // host then cannot end. So a shell does the forking.
         command.args(["-C", "--no-fork", "sh", "-c", r#"(exec "$0" "$@"); exit"#]).arg(program);
         Ok(command)
+    }
+
+    /// Where the machine finds a file of a host that is made of namespaces.
+    pub(crate) fn path_from_machine(&self, path: &str) -> Result<PathBuf> {
+        Ok(format!("/proc/{}/root{path}", self.init_pid()?).into())
+    }
+
+    fn init_pid(&self) -> Result<i32> {
+        let init = process::recorded_in(&self.state.join("init.pid"));
+        Ok(init.with_context(|| format!("{} is not running", self.name))?.as_raw_nonzero().get())
     }
 
     /// A program of the machine's, with the machine's files, in the network that the host is

@@ -21,18 +21,6 @@ impl Lab {
         Kubectl { lab: self, kubeconfig: None }
     }
 
-    /// Gets an object by its API path. This suits polling, as it takes a fraction of kubectl's CPU.
-    pub fn fetch(&self, path: &str) -> Result<Value> {
-        Ok(serde_json::from_str(&self.request(path)?)?)
-    }
-
-    pub(crate) fn request(&self, path: &str) -> Result<String> {
-        let mut curl = self.client("curl")?;
-        curl.args(["-fsS", "--max-time", "30", &format!("https://10.77.0.1:6443{path}")]);
-        curl.arg("--cacert").arg(self.file("ca.crt")).arg("--cert").arg(self.file("admin.pem"));
-        curl.run()
-    }
-
     /// kubectl with a bearer token and no other credential.
     pub fn kubectl_with_token(&self, token: &str) -> Result<Kubectl<'_>> {
         let cluster = json!({"server": "https://10.77.0.1:6443", "certificate-authority": self.file("ca.crt")});

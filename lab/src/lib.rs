@@ -3,6 +3,7 @@
 //! A test starts with [`Lab::for_test`], and goes on through [`Lab::kubectl`], [`Lab::node`] and
 //! [`Lab::wait_for`].
 
+mod api;
 mod cgroups;
 mod command;
 mod control_plane;

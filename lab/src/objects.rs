@@ -60,9 +60,7 @@ impl Lab {
     }
 
     pub fn pods_of(&self, app: &str) -> Result<Vec<Value>> {
-        let mut list =
-            self.fetch(&format!("/api/v1/namespaces/default/pods?labelSelector=app%3D{app}"))?;
-        Ok(serde_json::from_value(list["items"].take())?)
+        self.fetch_items(&format!("/api/v1/namespaces/default/pods?labelSelector=app%3D{app}"))
     }
 
     /// Gives the Node once it passes the test.

@@ -5,6 +5,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 use crate::{Host, Image, Lab, Run, TIMEOUT, tools};
 
@@ -93,8 +94,8 @@ impl Lab {
 
     /// Lets the agent that changes hosts run on a node. [`Lab::join`] does this by itself.
     pub fn opt_in(&self, node: &str) -> Result<()> {
-        let label = format!("{OPT_IN}=manage");
-        self.kubectl().run(&["label", "node", node, "--overwrite", &label]).map(drop)
+        let patch = json!({"metadata": {"labels": {OPT_IN: "manage"}}});
+        self.patch(&format!("/api/v1/nodes/{node}"), &patch)
     }
 
     /// Waits until every node's managing agent has reported.
@@ -102,11 +103,10 @@ impl Lab {
         self.wait_for_reports(|status| status["base"].is_object() && status["observesOnly"] != true)
     }
 
-    fn wait_for_reports(&self, test: impl Fn(&serde_json::Value) -> bool) -> Result<()> {
+    fn wait_for_reports(&self, test: impl Fn(&Value) -> bool) -> Result<()> {
         self.wait_for("every agent's report", TIMEOUT, || {
-            let states = self.fetch("/apis/poolkeeper.dev/v1alpha1/nodestates")?;
-            let states = states["items"].as_array().into_iter().flatten();
-            Ok(states.filter(|state| test(&state["status"])).count() >= self.nodes().len())
+            let states = self.fetch_items("/apis/poolkeeper.dev/v1alpha1/nodestates")?;
+            Ok(states.iter().filter(|state| test(&state["status"])).count() >= self.nodes().len())
         })
     }
 
@@ -114,7 +114,7 @@ impl Lab {
     pub fn wait_for_webhook(&self, state: &str) -> Result<()> {
         self.wait_for(&format!("the webhook to be {state}"), TIMEOUT, || {
             let status = self.poolkeeper(&["status", "-ojson"])?.output()?.stdout;
-            Ok(serde_json::from_slice::<serde_json::Value>(&status)?["webhook"]["state"] == state)
+            Ok(serde_json::from_slice::<Value>(&status)?["webhook"]["state"] == state)
         })
     }
 }

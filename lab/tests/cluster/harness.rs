@@ -7,6 +7,7 @@ use poolkeeper_lab::{Host, Lab, NAMESPACE, Run, WORKLOAD_IMAGE};
 pub use poolkeeper_lab::{TIMEOUT, message, object};
 use serde_json::{Value, json};
 
+const API: &str = "/apis/poolkeeper.dev/v1alpha1";
 pub const POOL: &str = "workers";
 pub const DROP_IN: &str = "/etc/poolkeeper/kubelet.conf.d/zz-poolkeeper.conf";
 
@@ -60,8 +61,7 @@ impl Cluster {
     }
 
     pub fn edit_pool(&self, spec: Value) -> Result<()> {
-        let patch = json!({"spec": spec}).to_string();
-        self.kubectl().run(&["patch", "pool", POOL, "--type=merge", "--patch", &patch]).map(drop)
+        self.patch(&format!("{API}/pools/{POOL}"), &json!({"spec": spec}))
     }
 
     pub fn configure(&self, name: &str, content: Value) -> Result<()> {
@@ -82,7 +82,7 @@ impl Cluster {
     }
 
     pub fn pool(&self) -> Result<Value> {
-        let mut pool = self.fetch(&format!("/apis/poolkeeper.dev/v1alpha1/pools/{POOL}"))?;
+        let mut pool = self.fetch(&format!("{API}/pools/{POOL}"))?;
         anyhow::ensure!(
             pool["status"]["observedGeneration"] == pool["metadata"]["generation"],
             "not yet observed"
@@ -91,11 +91,11 @@ impl Cluster {
     }
 
     pub fn node_state(&self, node: &str) -> Result<Value> {
-        self.fetch(&format!("/apis/poolkeeper.dev/v1alpha1/nodestates/{node}"))
+        self.fetch(&format!("{API}/nodestates/{node}"))
     }
 
     pub fn node_objects(&self) -> Result<Vec<Value>> {
-        Ok(serde_json::from_value(self.fetch("/api/v1/nodes")?["items"].take())?)
+        self.fetch_items("/api/v1/nodes")
     }
 
     /// Nodes take their turns by age, and they join in no fixed order.
@@ -139,18 +139,14 @@ impl Cluster {
 
     /// The nodes that were ever given an order.
     pub fn ordered_nodes(&self) -> Result<Vec<String>> {
-        let states = self.kubectl().list(&["nodestates"])?;
+        let states = self.fetch_items(&format!("{API}/nodestates"))?;
         let ordered = states.iter().filter(|state| state["spec"]["order"].is_object());
         Ok(ordered.map(|state| state["metadata"]["name"].as_str().unwrap().to_owned()).collect())
     }
 
     pub fn pods(&self, component: &str) -> Result<Vec<Value>> {
-        self.kubectl().list(&[
-            "pods",
-            "-n",
-            NAMESPACE,
-            &format!("-lapp.kubernetes.io/component={component}"),
-        ])
+        let selector = format!("labelSelector=app.kubernetes.io/component%3D{component}");
+        self.fetch_items(&format!("/api/v1/namespaces/{NAMESPACE}/pods?{selector}"))
     }
 
     /// Signals the processes of one of our commands. The host's own pid namespace bounds the search.
