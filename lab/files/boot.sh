@@ -77,7 +77,7 @@ install_system() {
     ln -s "/usr/lib/systemd/system/$name" etc/systemd/system/sysinit.target.wants/
   done
   ln -s multi-user.target usr/lib/systemd/system/default.target
-  ln -s /usr/lib/cni/{bridge,host-local,loopback,portmap} opt/cni/bin/
+  ln -s /usr/lib/cni/{bridge,host-local,loopback} opt/cni/bin/
   cp -a /etc/{alternatives,ld.so.cache} etc/
   cp -L /etc/{os-release,protocols} etc/
   echo "$NAME" >etc/hostname

@@ -32,7 +32,7 @@ install_system() {
   cp -r --remove-destination "$state/files/." .
   for program in kubeadm kubelet kube-proxy; do cp "$state/../../bin/$program" usr/bin/; done
   mkdir -p opt/cni/bin root/.ssh etc/dropbear
-  ln -s /usr/lib/cni/{bridge,host-local,loopback,portmap} opt/cni/bin/
+  ln -s /usr/lib/cni/{bridge,host-local,loopback} opt/cni/bin/
   echo "$NAME" >etc/hostname
   echo "ADDRESS=10.77.0.$NUMBER/24" >etc/default/lab-network
   printf '127.0.0.1 localhost\n10.77.0.1 registry.lab.example\n10.77.0.%s %s\n' "$NUMBER" "$NAME" >etc/hosts

@@ -9,7 +9,8 @@ read -ra stat </proc/self/stat
 echo "${stat[0]} ${stat[21]}" >supervisor.pid
 
 mkdir disk
-mount -t tmpfs -o size=20g,mode=755 disk disk
+# Huge pages make the many copies of poolkeeper's binary cheaper to write and to run.
+mount -t tmpfs -o size=20g,mode=755,huge=within_size disk disk
 mkfifo power
 exec 3<>power 4</proc/self/ns/net
 

@@ -50,7 +50,9 @@ impl Lab {
 
     pub fn start_api_server(&self) -> Result<()> {
         self.control_plane().sh("systemctl start kube-apiserver")?;
-        self.wait_for("the API server", TIMEOUT, || self.request("GET", "/readyz", "").map(|_| true))
+        self.wait_for("the API server", TIMEOUT, || {
+            self.request("GET", "/readyz", "").map(|_| true)
+        })
     }
 
     /// Gives the API server a second address, which is the one that new nodes are told.

@@ -6,20 +6,43 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::Run;
 
 const MEDIA_TYPE: &str = "application/vnd.oci.image";
+const MANIFEST: &str = "manifest.v1+json";
 
-/// An image of one layer. Its blobs are in a scratch folder, laid out as in an OCI archive.
+/// An image of one layer.
 pub struct Image {
-    layout: TempDir,
-    /// The manifest's descriptor.
-    pub(crate) manifest: Value,
-    /// The descriptors of the configuration and the layer.
-    pub(crate) parts: [Value; 2],
+    pub(crate) manifest: Blob,
+    /// The configuration and the layer.
+    pub(crate) parts: [Blob; 2],
+}
+
+pub(crate) struct Blob {
+    pub media_type: String,
+    pub digest: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Blob {
+    fn new(kind: &str, bytes: impl Into<Vec<u8>>) -> Blob {
+        let bytes = bytes.into();
+        let sum = digest(&SHA256, &bytes);
+        let hex: String = sum.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        Blob { media_type: format!("{MEDIA_TYPE}.{kind}"), digest: format!("sha256:{hex}"), bytes }
+    }
+
+    fn descriptor(&self) -> Value {
+        json!({"mediaType": self.media_type, "digest": self.digest, "size": self.bytes.len()})
+    }
+
+    fn path_in_archive(&self) -> String {
+        format!("blobs/{}", self.digest.replace(':', "/"))
+    }
 }
 
 impl Image {
@@ -44,59 +67,42 @@ impl Image {
 
     /// The layer is not compressed, since that would take longer than all the rest.
     fn new(root: &Root, mut run: Value) -> Result<Image> {
-        let layout = tempfile::tempdir()?;
-        fs::create_dir_all(layout.path().join("blobs/sha256"))?;
-        let new = layout.path().join("new");
-        let keep = |kind: &str| {
-            let sum = Command::new("sha256sum").arg(&new).run()?;
-            let digest = format!("sha256:{}", sum.split(' ').next().unwrap_or_default());
-            let (kind, size) = (format!("{MEDIA_TYPE}.{kind}"), fs::metadata(&new)?.len());
-            let descriptor = json!({"mediaType": kind, "digest": digest, "size": size});
-            fs::rename(&new, layout.path().join(blob_name(&descriptor)))?;
-            anyhow::Ok(descriptor)
-        };
-        pack(root.0.path(), &new)?;
-        let layer = keep("layer.v1.tar")?;
+        let archive = NamedTempFile::new()?;
+        pack(root.0.path(), archive.path())?;
+        let layer = Blob::new("layer.v1.tar", fs::read(&archive)?);
 
         run["Env"] = json!(["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]);
         let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
         let config = json!({"architecture": architecture, "os": "linux", "config": run,
-                            "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]}});
-        fs::write(&new, config.to_string())?;
-        let config = keep("config.v1+json")?;
+                            "rootfs": {"type": "layers", "diff_ids": [layer.digest]}});
+        let config = Blob::new("config.v1+json", config.to_string());
 
-        let kind = format!("{MEDIA_TYPE}.manifest.v1+json");
-        let manifest =
-            json!({"schemaVersion": 2, "mediaType": kind, "config": config, "layers": [layer]});
-        fs::write(&new, manifest.to_string())?;
-        let manifest = keep("manifest.v1+json")?;
-        Ok(Image { layout, manifest, parts: [config, layer] })
-    }
-
-    pub(crate) fn blob(&self, descriptor: &Value) -> PathBuf {
-        self.layout.path().join(blob_name(descriptor))
+        let manifest = json!({"schemaVersion": 2, "mediaType": format!("{MEDIA_TYPE}.{MANIFEST}"),
+                              "config": config.descriptor(), "layers": [layer.descriptor()]});
+        Ok(Image { manifest: Blob::new(MANIFEST, manifest.to_string()), parts: [config, layer] })
     }
 
     /// Writes an OCI archive, with the list that older Dockers read. The name is REPOSITORY:TAG.
     pub fn save(&self, name: &str, archive: &Path) -> Result<()> {
         let (_, tag) = name.rsplit_once(':').context("the image's name has no tag")?;
-        let mut manifest = self.manifest.clone();
+        let layout = tempfile::tempdir()?;
+        fs::create_dir_all(layout.path().join("blobs/sha256"))?;
+        for blob in self.parts.iter().chain([&self.manifest]) {
+            fs::write(layout.path().join(blob.path_in_archive()), &blob.bytes)?;
+        }
+        let mut manifest = self.manifest.descriptor();
         manifest["annotations"] =
             json!({"io.containerd.image.name": name, "org.opencontainers.image.ref.name": tag});
-        let [config, layer] = self.parts.each_ref().map(blob_name);
+        let [config, layer] = self.parts.each_ref().map(Blob::path_in_archive);
         for (file, content) in [
             ("oci-layout", json!({"imageLayoutVersion": "1.0.0"})),
             ("index.json", json!({"schemaVersion": 2, "manifests": [manifest]})),
             ("manifest.json", json!([{"Config": config, "RepoTags": [name], "Layers": [layer]}])),
         ] {
-            fs::write(self.layout.path().join(file), content.to_string())?;
+            fs::write(layout.path().join(file), content.to_string())?;
         }
-        pack(self.layout.path(), archive)
+        pack(layout.path(), archive)
     }
-}
-
-fn blob_name(descriptor: &Value) -> String {
-    format!("blobs/{}", descriptor["digest"].as_str().unwrap_or_default().replace(':', "/"))
 }
 
 /// A tar of all that is in the folder, compressed if its name says so. The same files give the

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use crate::{Lab, Run, TIMEOUT};
+use crate::{Lab, Run};
 
 pub struct Kubectl<'lab> {
     lab: &'lab Lab,
@@ -73,18 +73,6 @@ impl Kubectl<'_> {
     pub fn delete(&self, manifests: impl ToString) -> Result<String> {
         let args = ["delete", "-f-", "--ignore-not-found", "--timeout=180s"];
         self.command()?.args(args).run_with_input(manifests.to_string().as_bytes())
-    }
-
-    /// The configuration that a node's kubelet is running with, once it answers. The API server may
-    /// first try a connection that it kept to an earlier kubelet.
-    pub fn configz(&self, node: &str) -> Result<Value> {
-        let path = format!("/api/v1/nodes/{node}/proxy/configz");
-        let mut text = String::new();
-        self.lab.wait_for("the kubelet's /configz", TIMEOUT, || {
-            text = self.run(&["get", "--request-timeout=30s", "--raw", &path])?;
-            Ok(true)
-        })?;
-        Ok(serde_json::from_str::<Value>(&text)?["kubeletconfig"].take())
     }
 
     /// A token such as the pod's own: for its service account, and bound to it and to its node.

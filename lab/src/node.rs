@@ -114,7 +114,6 @@ impl Lab {
             {"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true,
              "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses",
                       "ranges": [[{"subnet": node.pod_range()}]]}},
-            {"type": "portmap", "capabilities": {"portMappings": true}},
         ]});
         node.write("/etc/cni/net.d/10-pods.conflist", network.to_string())?;
         node.trust_registries()?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{Lab, TIMEOUT};
+use crate::{Lab, NAMESPACE, TIMEOUT};
 
 pub const TAINT: &str = "startup-taint.cluster-autoscaler.kubernetes.io/poolkeeper";
 
@@ -61,6 +61,23 @@ impl Lab {
 
     pub fn pods_of(&self, app: &str) -> Result<Vec<Value>> {
         self.fetch_items(&format!("/api/v1/namespaces/default/pods?labelSelector=app%3D{app}"))
+    }
+
+    /// The pods in poolkeeper's namespace that match a label selector, which may be empty.
+    pub fn poolkeeper_pods(&self, selector: &str) -> Result<Vec<Value>> {
+        self.fetch_items(&format!("/api/v1/namespaces/{NAMESPACE}/pods?labelSelector={selector}"))
+    }
+
+    /// The configuration that a node's kubelet is running with, once it answers. The API server may
+    /// first try a connection that it kept to an earlier kubelet.
+    pub fn configz(&self, node: &str) -> Result<Value> {
+        let path = format!("/api/v1/nodes/{node}/proxy/configz");
+        let mut config = Value::Null;
+        self.wait_for("the kubelet's /configz", TIMEOUT, || {
+            config = self.fetch(&path)?["kubeletconfig"].take();
+            Ok(true)
+        })?;
+        Ok(config)
     }
 
     /// Gives the Node once it passes the test.

@@ -3,8 +3,9 @@
 use std::env;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
 
 use crate::{Host, Image, Lab, Run, TIMEOUT, tools};
@@ -32,8 +33,11 @@ fn with_stripped<T>(binary: &Path, work: impl FnOnce(&Path) -> Result<T>) -> Res
 }
 
 impl Image {
-    pub fn of_poolkeeper() -> Result<Image> {
-        with_stripped(&binary()?, Image::of_program)
+    /// The image is made once, however many labs this process starts.
+    pub fn of_poolkeeper() -> Result<&'static Image> {
+        static IMAGE: LazyLock<Result<Image>> =
+            LazyLock::new(|| with_stripped(&binary()?, Image::of_program));
+        IMAGE.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 }
 
@@ -58,7 +62,7 @@ impl Lab {
 
     /// Gives the image's name.
     pub fn push_poolkeeper(&self) -> Result<String> {
-        self.push_image("poolkeeper", &Image::of_poolkeeper()?)
+        self.push_image("poolkeeper", Image::of_poolkeeper()?)
     }
 
     /// Puts the command on a host's PATH, as a node image would have it.
@@ -71,25 +75,31 @@ impl Lab {
     /// Installs poolkeeper with the agent that changes hosts. Returns when every node's agent has
     /// reported.
     pub fn install_poolkeeper(&self) -> Result<()> {
-        self.install_release(&binary()?)
+        let image = self.push_poolkeeper()?;
+        self.apply_manifests(&mut self.poolkeeper(&["install", "--manage", "--image", &image])?)?;
+        self.wait_for_agents()
     }
 
     /// The default install, which only observes. Returns when every node's agent has said so.
     pub fn install_observer(&self) -> Result<()> {
         let image = self.push_poolkeeper()?;
-        self.kubectl().apply(self.poolkeeper(&["install", "--image", &image])?.run()?)?;
+        self.apply_manifests(&mut self.poolkeeper(&["install", "--image", &image])?)?;
         self.wait_for_reports(|status| status["observesOnly"] == true)
     }
 
-    /// As [`Lab::install_poolkeeper`], for any release. One that has no --manage always manages.
-    pub fn install_release(&self, binary: &Path) -> Result<()> {
+    /// As [`Lab::install_poolkeeper`], for the binary of 0.1.0, which always manages.
+    pub fn install_first_release(&self, binary: &Path) -> Result<()> {
         let image = self.push_image("poolkeeper", &with_stripped(binary, Image::of_program)?)?;
-        let help = Command::new(binary).args(["install", "--help"]).run()?;
-        let mut install = Command::new(binary);
-        install.args(["install", "--image", &image]);
-        install.args(help.contains("--manage").then_some("--manage"));
-        self.kubectl().apply(install.run()?)?;
+        self.apply_manifests(Command::new(binary).args(["install", "--image", &image]))?;
         self.wait_for_agents()
+    }
+
+    /// Validation would have kubectl read the schemas of most of the API in every test. The test of
+    /// the quick start applies the same manifests with validation.
+    fn apply_manifests(&self, install: &mut Command) -> Result<()> {
+        let mut apply = self.kubectl().command()?;
+        apply.args(["apply", "--validate=false", "-f-"]);
+        apply.run_with_input(install.run()?.as_bytes()).map(drop)
     }
 
     /// Lets the agent that changes hosts run on a node. [`Lab::join`] does this by itself.
@@ -112,7 +122,7 @@ impl Lab {
 
     /// Waits until `status` says this of the webhook.
     pub fn wait_for_webhook(&self, state: &str) -> Result<()> {
-        self.wait_for(&format!("the webhook to be {state}"), TIMEOUT, || {
+        self.wait_slowly_for(&format!("the webhook to be {state}"), TIMEOUT, || {
             let status = self.poolkeeper(&["status", "-ojson"])?.output()?.stdout;
             Ok(serde_json::from_slice::<Value>(&status)?["webhook"]["state"] == state)
         })

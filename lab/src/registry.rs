@@ -4,8 +4,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::image::Blob;
 use crate::{Host, Image, Lab, Run};
 
 pub(crate) const REGISTRY: &str = "registry.lab.example:5000";
@@ -23,7 +24,7 @@ const HTPASSWD: &str = "lab:$2b$04$abcdefghijklmnopqrstuuBma4em9AU5Wse0h3BzRWqUY
 impl Lab {
     /// Gives the image's name, which changes whenever the content does.
     pub fn push_image(&self, repository: &str, image: &Image) -> Result<String> {
-        let digest = image.manifest["digest"].as_str().and_then(|digest| digest.get(7..19));
+        let digest = image.manifest.digest.get(7..19);
         self.push(repository, digest.context("the image has no digest")?, image)
     }
 
@@ -46,26 +47,21 @@ impl Lab {
     }
 
     fn push(&self, repository: &str, tag: &str, image: &Image) -> Result<String> {
-        image.parts.iter().try_for_each(|part| self.push_blob(repository, image, part))?;
-        let kind = image.manifest["mediaType"].as_str().unwrap_or_default();
+        image.parts.iter().try_for_each(|part| self.push_blob(repository, part))?;
         self.curl()?
-            .args(["-H", &format!("Content-Type: {kind}"), "-T"])
-            .arg(image.blob(&image.manifest))
+            .args(["-H", &format!("Content-Type: {}", image.manifest.media_type), "-T-"])
             .arg(format!("{API}/{repository}/manifests/{tag}"))
-            .run()?;
+            .run_with_input(&image.manifest.bytes)?;
         Ok(format!("{REGISTRY}/{repository}:{tag}"))
     }
 
-    fn push_blob(&self, repository: &str, image: &Image, descriptor: &Value) -> Result<()> {
-        let (file, digest) = (image.blob(descriptor), descriptor["digest"].as_str().unwrap_or("?"));
-        let blobs = format!("{API}/{repository}/blobs");
-        if self.curl()?.args(["--head", &format!("{blobs}/{digest}")]).run().is_err() {
-            let headers = self.curl()?.args(["-iXPOST", &format!("{blobs}/uploads/")]).run()?;
-            let upload = headers.lines().find_map(|line| line.strip_prefix("Location: "));
-            let upload = upload.context("the registry gave no place to upload to")?;
-            self.curl()?.arg(format!("{upload}&digest={digest}")).arg("-T").arg(file).run()?;
-        }
-        Ok(())
+    fn push_blob(&self, repository: &str, blob: &Blob) -> Result<()> {
+        let start = format!("{API}/{repository}/blobs/uploads/");
+        let headers = self.curl()?.args(["-iXPOST", &start]).run()?;
+        let upload = headers.lines().find_map(|line| line.strip_prefix("Location: "));
+        let upload = upload.context("the registry gave no place to upload to")?;
+        let url = format!("{upload}&digest={}", blob.digest);
+        self.curl()?.args([&url, "-T-"]).run_with_input(&blob.bytes).map(drop)
     }
 
     fn curl(&self) -> Result<Command> {

@@ -1,14 +1,16 @@
 //! Waiting for a condition, and saying what the lab looked like when it never came.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Error, Result, anyhow};
 
 use crate::Lab;
-use crate::poll::poll;
+use crate::poll::{poll, poll_with_pauses};
 
 /// The usual deadline, which allows for a machine that runs several labs and a compiler at once.
 pub const TIMEOUT: Duration = Duration::from_secs(300);
+const SLOW_PAUSES: RangeInclusive<Duration> = Duration::from_millis(500)..=Duration::from_secs(3);
 const LINES_PER_SECTION: usize = 30;
 const PODS_WITH_LOGS: usize = 12;
 
@@ -21,8 +23,23 @@ impl Lab {
         deadline: Duration,
         condition: impl FnMut() -> Result<bool>,
     ) -> Result<()> {
-        poll(what, deadline, condition)
-            .map_err(|error| anyhow!("{error}\n{}\n{error}", self.diagnostics()))
+        poll(what, deadline, condition).map_err(|error| self.with_diagnostics(&error))
+    }
+
+    /// As [`Lab::wait_for`], with pauses of seconds. It suits a condition that stays true and is
+    /// tested by running kubectl or poolkeeper, whose CPU the cluster could use.
+    pub fn wait_slowly_for(
+        &self,
+        what: &str,
+        deadline: Duration,
+        condition: impl FnMut() -> Result<bool>,
+    ) -> Result<()> {
+        poll_with_pauses(SLOW_PAUSES, what, deadline, condition)
+            .map_err(|error| self.with_diagnostics(&error))
+    }
+
+    fn with_diagnostics(&self, error: &Error) -> Error {
+        anyhow!("{error}\n{}\n{error}", self.diagnostics())
     }
 
     /// The ends of each host's journal and each pod's log, with nodes, pods, custom resources

@@ -57,7 +57,7 @@ pub struct TestArgs {
     /// Run only the tests whose names contain one of these
     filters: Vec<String>,
     /// How many labs to run at once. A test mostly waits, so this may exceed the cores
-    #[arg(short, long, default_value_t = 4)]
+    #[arg(short, long, default_value_t = 5)]
     jobs: u8,
     /// Run the slow tests on an emulated node instead, one at a time
     #[arg(long, conflicts_with = "jobs")]

@@ -70,7 +70,7 @@ fn three_new_nodes_that_fail_alike_stop_the_autoscaler_until_one_is_healthy() ->
         let metric = "poolkeeper_pool_time_to_usable_seconds{pool=}";
         Ok(crate::compatibility::metrics(&cluster)?.iter().any(|line| line == metric))
     })?;
-    let events = cluster.wait_for_events(&format!("pool/{POOL}"), &["BrakeSet"])?;
+    let events = cluster.wait_for_events("Pool", POOL, &["BrakeSet"])?;
     assert_eq!(events.matches("BrakeSet").count(), 1, "{events}");
     Ok(())
 }

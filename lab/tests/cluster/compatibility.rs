@@ -134,7 +134,7 @@ fn the_quick_start_and_the_recovery_by_hand_work_as_written() -> Result<()> {
     lab.wait_for_agents()?;
     assert!(run(plan)?.contains("evictionSoft"));
     run(apply)?;
-    assert!(lab.kubectl().configz("node-1")?["evictionSoft"].is_object());
+    assert!(lab.configz("node-1")?["evictionSoft"].is_object());
 
     let (node, cluster) = (lab.node("node-1")?, Cluster::around(lab));
     let steps = blocks("docs/guides/operating.md".as_ref(), "sh");
@@ -143,7 +143,7 @@ fn the_quick_start_and_the_recovery_by_hand_work_as_written() -> Result<()> {
     assert!(node.read(DROP_IN).is_err());
     cluster.reconnect(&node)?;
     assert!(cluster.wait_for_halt()?["message"].to_string().contains("by hand"));
-    assert!(cluster.kubectl().configz("node-1")?["evictionSoft"].is_null());
+    assert!(cluster.configz("node-1")?["evictionSoft"].is_null());
 
     // A journal that is removed in the middle of a change must not hold the pool for ever.
     cluster.edit_pool(json!({"rollout": {"steadyFor": "10m", "healthTimeout": "10m"}}))?;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use poolkeeper_lab::NAMESPACE;
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, POOL, TIMEOUT, object};
+use crate::harness::{API, Cluster, POOL, TIMEOUT, object};
 
 const CONFIG: &str = "/var/lib/kubelet/config.yaml";
 const FRAGMENT: &str = "hardening-remediation";
@@ -86,12 +86,12 @@ fn three_nodes_become_compliant_in_one_revision_and_survive_a_reboot() -> Result
     odd.reboot()?;
     cluster.wait_until_ready(&odd)?;
     for node in cluster.nodes() {
-        assert_eq!(cluster.kubectl().configz(node.name())?["protectKernelDefaults"], true);
+        assert_eq!(cluster.configz(node.name())?["protectKernelDefaults"], true);
         assert_eq!(node.sh(&format!("stat -c %a {CONFIG}"))?.trim(), "600");
     }
     for pod in cluster.pods("agent")? {
         let logs = ["logs", "-n", NAMESPACE, pod["metadata"]["name"].as_str().unwrap()];
-        cluster.wait_for("an agent's log", TIMEOUT, || {
+        cluster.wait_slowly_for("an agent's log", TIMEOUT, || {
             Ok(cluster.kubectl().run(&logs)?.contains("started"))
         })?;
     }
@@ -120,7 +120,7 @@ fn a_remediation_waits_for_a_pause_and_stays_away_once_it_fails_or_is_deleted() 
     let cluster = Cluster::start(1)?;
     let node = cluster.node("node-1")?;
     let mode = || anyhow::Ok(node.sh(&format!("stat -c %a {CONFIG}"))?.trim().to_owned());
-    let fragments = || anyhow::Ok(cluster.kubectl().list(&["nodeconfigs"])?.len());
+    let fragments = || anyhow::Ok(cluster.fetch_items(&format!("{API}/nodeconfigs"))?.len());
     let quiet = json!({"pod-pid-limit": "it needs a drain"});
     let mut spec = json!({"pools": [POOL], "tailoring": {"disabled": quiet}, "remediation": {"mode": "Automatic"}});
     assert!(scan(&cluster, &spec)?["message"].as_str().unwrap().contains("did you mean disable"));

@@ -65,7 +65,7 @@ fn killing_both_operators_in_turn_never_exceeds_max_unavailable() -> Result<()> 
     assert!(killed_leaders.len() >= 2, "{killed_leaders:?}");
     assert_eq!(cluster.held_nodes()?.len(), 0);
     for node in cluster.nodes() {
-        assert_eq!(cluster.kubectl().configz(node.name())?["maxPods"], 60);
+        assert_eq!(cluster.configz(node.name())?["maxPods"], 60);
     }
     Ok(())
 }

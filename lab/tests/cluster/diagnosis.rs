@@ -23,7 +23,7 @@ fn causes(report: &Value) -> Vec<String> {
 
 fn wait_for_causes(cluster: &Cluster, wanted: Option<&str>) -> Result<()> {
     let wanted = wanted.map(|id| format!("{id} node-1"));
-    cluster.wait_for(&format!("the first cause to be {wanted:?}"), TIMEOUT, || {
+    cluster.wait_slowly_for(&format!("the first cause to be {wanted:?}"), TIMEOUT, || {
         let report = diagnose(cluster, &["--cluster"])?;
         anyhow::ensure!(causes(&report).first() == wanted.as_ref(), "{report}");
         Ok(true)
@@ -98,7 +98,7 @@ fn live_faults_are_named_and_clear_after_their_cure() -> Result<()> {
     cluster.kubectl().run(&["set", "image", "pod/typo", &format!("a={WORKLOAD_IMAGE}")])?;
     wait_for_causes(&cluster, None)?;
 
-    cluster.wait_for_events("node/node-1", &["runtime/down", "FaultCleared"])?;
+    cluster.wait_for_events("Node", "node-1", &["runtime/down", "FaultCleared"])?;
     what_is_forbidden_is_named(&cluster)
 }
 
@@ -111,9 +111,9 @@ fn with_nothing_installed_a_kubelets_own_log_names_the_cause() -> Result<()> {
         "echo '{serve_logs}' >>/var/lib/kubelet/config.yaml; systemctl restart kubelet"
     ))?;
     let log = "cluster-resources/logs/node-1/journal.log";
-    lab.kubectl().configz("node-1")?;
+    lab.configz("node-1")?;
     node.sh("systemctl stop containerd")?;
-    lab.wait_for("a cause from the log", TIMEOUT, || {
+    lab.wait_slowly_for("a cause from the log", TIMEOUT, || {
         let report = diagnose(&lab, &["--cluster", "--node=node-1"])?;
         let cause = &report["causes"][0];
         let mut evidence = cause["evidence"].as_array().into_iter().flatten();
@@ -166,7 +166,7 @@ fn what_is_forbidden_is_named(cluster: &Cluster) -> Result<()> {
     ])?;
     let binding = ["nodes", "--clusterrole=nodes", "--serviceaccount=default:default"];
     cluster.kubectl().run(&[&["create", "clusterrolebinding"], &binding[..]].concat())?;
-    cluster.wait_for("the blind spots to be named", TIMEOUT, || {
+    cluster.wait_slowly_for("the blind spots to be named", TIMEOUT, || {
         let (status, text) = cluster.cli_status(&args)?;
         Ok(status == 0 && text.contains("Leases, pods, events") && text.contains("forbidden"))
     })

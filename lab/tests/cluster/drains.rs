@@ -102,14 +102,14 @@ fn a_cordoned_node_is_skipped_and_a_cordon_during_our_drain_stays() -> Result<()
     cluster.kubectl().run(&["uncordon", second.name()])?;
     let status =
         cluster.wait_for_pool("the skipped node", |pool| pool["rollout"]["awaitsNodes"] == true)?;
-    let events = cluster.wait_for_events(&format!("pool/{POOL}"), &["CanariesPassed"])?;
+    let events = cluster.wait_for_events("Pool", POOL, &["CanariesPassed"])?;
     assert!(
         status["state"] == "Waiting" && !events.contains("RolloutComplete"),
         "{status:#}{events}"
     );
     assert_eq!(kubelet_invocation(&first), first_run);
     cluster.kubectl().run(&["uncordon", first.name()])?;
-    cluster.wait_for_events(&format!("pool/{POOL}"), &["RolloutComplete"])?;
-    assert_eq!(cluster.kubectl().configz(first.name())?["maxPods"], 60);
+    cluster.wait_for_events("Pool", POOL, &["RolloutComplete"])?;
+    assert_eq!(cluster.configz(first.name())?["maxPods"], 60);
     Ok(())
 }

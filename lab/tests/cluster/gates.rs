@@ -87,7 +87,7 @@ fn a_pool_without_credentials_or_a_shim_takes_no_work_and_says_why() -> Result<(
             && String::from_utf8(status.stdout)?.contains("pull/unauthorized")
     );
     lab.wait_for("the workload, on the good node alone", TIMEOUT, || {
-        let web = kubectl.list(&["pods", "-lapp=web"])?;
+        let web = lab.pods_of("web")?;
         assert!(web.iter().all(|pod| pod["spec"]["nodeName"] != "bad"));
         Ok(web.iter().filter(|pod| pod["status"]["phase"] == "Running").count() == 2)
     })?;
@@ -102,8 +102,8 @@ fn a_pool_without_credentials_or_a_shim_takes_no_work_and_says_why() -> Result<(
     pool("bad", json!({"timeout": "10s", "onTimeout": "Release"}))?;
     let bad = lab.wait_for_node("bad", "its release", |node| !is_gated(node))?;
     assert!(gate(&bad, "Passed").starts_with("Released"));
-    let probes = ["pods", "-n", NAMESPACE, "-lapp.kubernetes.io/component=probe"];
-    lab.wait_for("the probes to go", TIMEOUT, || Ok(kubectl.list(&probes)?.is_empty()))?;
+    let probes = "app.kubernetes.io/component=probe";
+    lab.wait_for("the probes to go", TIMEOUT, || Ok(lab.poolkeeper_pods(probes)?.is_empty()))?;
 
     pool("bad", json!({"dryRun": true}))?;
     wait_for_status(&lab, "bad", "the dry run", |status| {
@@ -130,7 +130,7 @@ fn a_new_node_gets_the_last_good_revision_before_it_takes_work() -> Result<()> {
     cluster.opt_in("new")?;
     let new = cluster.wait_for_node("new", "its taint to go", |node| !is_gated(node))?;
     assert_eq!(gate(&new, "Revision"), format!("Applied: the node runs the revision {good}"));
-    assert_eq!(cluster.kubectl().configz("new")?["maxPods"], 120);
+    assert_eq!(cluster.configz("new")?["maxPods"], 120);
     assert!(cluster.cli(&["uninstall"]).unwrap_err().to_string().contains("register with"));
     cluster.cli(&["uninstall", "--nodes-only", "--force"])?;
     assert!(

@@ -3,11 +3,11 @@
 use std::ops::Deref;
 
 use anyhow::Result;
-use poolkeeper_lab::{Host, Lab, NAMESPACE, Run, WORKLOAD_IMAGE};
+use poolkeeper_lab::{Host, Lab, Run, WORKLOAD_IMAGE};
 pub use poolkeeper_lab::{TIMEOUT, message, object};
 use serde_json::{Value, json};
 
-const API: &str = "/apis/poolkeeper.dev/v1alpha1";
+pub const API: &str = "/apis/poolkeeper.dev/v1alpha1";
 pub const POOL: &str = "workers";
 pub const DROP_IN: &str = "/etc/poolkeeper/kubelet.conf.d/zz-poolkeeper.conf";
 
@@ -145,8 +145,7 @@ impl Cluster {
     }
 
     pub fn pods(&self, component: &str) -> Result<Vec<Value>> {
-        let selector = format!("labelSelector=app.kubernetes.io/component%3D{component}");
-        self.fetch_items(&format!("/api/v1/namespaces/{NAMESPACE}/pods?{selector}"))
+        self.poolkeeper_pods(&format!("app.kubernetes.io/component={component}"))
     }
 
     /// Signals the processes of one of our commands. The host's own pid namespace bounds the search.
@@ -159,11 +158,15 @@ impl Cluster {
         .map(drop)
     }
 
-    /// Gives an object's Events once they have all the words. They are written after its status.
-    pub fn wait_for_events(&self, object: &str, words: &[&str]) -> Result<String> {
+    /// Gives the reasons and messages of an object's Events once they have all the words. They are
+    /// written after its status.
+    pub fn wait_for_events(&self, kind: &str, name: &str, words: &[&str]) -> Result<String> {
+        let selector = format!("involvedObject.kind={kind},involvedObject.name={name}");
+        let line = |event: &Value| format!("{} {}\n", event["reason"], event["message"]);
         let mut events = String::new();
         self.wait_for(&format!("Events with {words:?}"), TIMEOUT, || {
-            events = self.kubectl().run(&["events", "-A", "--for", object])?;
+            let items = self.fetch_items(&format!("/api/v1/events?fieldSelector={selector}"))?;
+            events = items.iter().map(line).collect();
             Ok(words.iter().all(|word| events.contains(word)))
         })?;
         Ok(events)

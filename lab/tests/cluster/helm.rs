@@ -68,17 +68,17 @@ fn the_chart_is_installed_upgraded_and_removed_in_mid_rollout() -> Result<()> {
         let mut helm = lab.helm(&[verb, "poolkeeper", chart, "-n", NAMESPACE, "--set", values])?;
         helm.args(["--create-namespace", "--wait", "--timeout=5m"]).run()
     };
-    release(&lab, "install", &format!("manage=true,image={}", lab.push_image("old", &image)?))?;
+    release(&lab, "install", &format!("manage=true,image={}", lab.push_image("old", image)?))?;
     lab.wait_for_agents()?;
     let cluster = Cluster::in_lab(lab)?;
     let node = cluster.node("node-1")?;
     cluster.configure("logs", json!({"kubelet": {"containerLogMaxFiles": 7}}))?;
     let (revision, run) = (cluster.wait_for_rollout("none", |_| {})?, kubelet_invocation(&node));
 
-    let new = cluster.push_image("new", &image)?;
+    let new = cluster.push_image("new", image)?;
     release(&cluster, "upgrade", &format!("manage=true,image={new},pauseBadRenders=true"))?;
     cluster.wait_for("the old pods to go", TIMEOUT, || {
-        let pods = cluster.kubectl().list(&["pods", "-n", NAMESPACE])?;
+        let pods = cluster.poolkeeper_pods("")?;
         Ok(pods.iter().all(|pod| pod["spec"]["containers"][0]["image"] == new))
     })?;
     cluster.wait_for_webhook("reached")?;
@@ -92,7 +92,7 @@ fn the_chart_is_installed_upgraded_and_removed_in_mid_rollout() -> Result<()> {
     cluster.wait_for("the drop-in", TIMEOUT, || Ok(node.read(DROP_IN)?.contains("maxPods")))?;
     cluster.helm(&["uninstall", "poolkeeper", "-n", NAMESPACE, "--wait"])?.run()?;
     assert_nothing_is_left(&cluster)?;
-    assert_eq!(cluster.kubectl().configz("node-1")?["maxPods"], 60);
+    assert_eq!(cluster.configz("node-1")?["maxPods"], 60);
     Ok(())
 }
 
@@ -107,7 +107,7 @@ fn the_image_archive_runs_in_containerd_and_kubectl_finds_the_plugin() -> Result
     let pod =
         ["run", "p", "--restart=Never", "--image=localhost/poolkeeper:saved", "--", "--version"];
     cluster.kubectl().run(&pod)?;
-    cluster.wait_for("its version", TIMEOUT, || {
+    cluster.wait_slowly_for("its version", TIMEOUT, || {
         Ok(cluster.kubectl().run(&["logs", "p"])?.starts_with("poolkeeper "))
     })?;
 

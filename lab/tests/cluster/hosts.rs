@@ -43,7 +43,7 @@ fn a_host_reboots_with_its_disk_kept_and_its_sysctls_reset_and_the_machine_is_un
         "-c",
         script,
     ])?;
-    lab.wait_for("the pod", TIMEOUT, || {
+    lab.wait_slowly_for("the pod", TIMEOUT, || {
         let log = lab.kubectl().run(&["logs", "p"])?;
         Ok(log.contains(" proc ro,") && log.ends_with("\n10\n"))
     })?;

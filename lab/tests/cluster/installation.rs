@@ -150,7 +150,7 @@ fn uninstalling_in_mid_rollout_leaves_nothing_stuck() -> Result<()> {
     assert!(status == 0 && text.contains("workers has a rollout in progress"), "{text}");
     assert_nothing_is_left(&cluster)?;
     assert!(cluster.kubectl().get(&["namespace", NAMESPACE]).is_err());
-    assert_eq!(cluster.kubectl().configz(node.name())?["maxPods"], 60);
+    assert_eq!(cluster.configz(node.name())?["maxPods"], 60);
 
     // A later installation can still take the revision off.
     cluster.install_poolkeeper()?;
@@ -160,6 +160,6 @@ fn uninstalling_in_mid_rollout_leaves_nothing_stuck() -> Result<()> {
         json!({"nodeSelector": {}, "mode": "Manage", "rollout": {"soak": "0s", "steadyFor": "4s"}}),
     ))?;
     cluster.wait_for_state("Updated")?;
-    assert_eq!(cluster.kubectl().configz(node.name())?["maxPods"], 110);
+    assert_eq!(cluster.configz(node.name())?["maxPods"], 110);
     Ok(())
 }

@@ -46,12 +46,12 @@ fn a_gate_that_the_next_kubelet_lacks_is_warned_of_and_taken_off_by_the_host() -
     let content = |gates| json!({"kubelet": {"maxPods": 60, "featureGates": gates}, "sysctls": {"vm.swappiness": 7}});
     cluster.configure("gate", content(json!({REMOVED_GATE: true})))?;
     let outdated = cluster.wait_for_rollout("none", |_| {})?;
-    assert_eq!(cluster.kubectl().configz("node-1")?["maxPods"], 60);
+    assert_eq!(cluster.configz("node-1")?["maxPods"], 60);
     for command in [&["status", POOL][..], &["rollout", "plan"]] {
         let text = cluster.cli(command)?;
         assert!(text.contains(REMOVED_GATE) && text.contains("1.34"), "{text}");
     }
-    cluster.wait_for_events(&format!("pool/{POOL}"), &["UpgradeWouldFail"])?;
+    cluster.wait_for_events("Pool", POOL, &["UpgradeWouldFail"])?;
 
     // The host is on its own: its guard has ended, and its agent does not run.
     cluster.wait_for("the guard to end", TIMEOUT, || {
@@ -74,7 +74,7 @@ fn a_gate_that_the_next_kubelet_lacks_is_warned_of_and_taken_off_by_the_host() -
 
     cluster.configure("gate", content(json!({})))?;
     cluster.wait_for_rollout(&outdated, |_| {})?;
-    assert_eq!(cluster.kubectl().configz("node-1")?["maxPods"], 60);
+    assert_eq!(cluster.configz("node-1")?["maxPods"], 60);
     assert_eq!(message(&cluster.pool()?, "Upgradeable"), "");
     Ok(())
 }

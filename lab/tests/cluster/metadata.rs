@@ -88,7 +88,7 @@ fn with_a_gate_and_injection_no_new_pod_fails() -> Result<()> {
     assert!(gate(&lab.node_object("new")?, "token").starts_with("Answered"));
 
     kubectl.run(&["scale", "-n", NAMESPACE, "deployment/poolkeeper-webhook", "--replicas=0"])?;
-    lab.wait_for("pods to be admitted with the webhook down", TIMEOUT, || {
+    lab.wait_slowly_for("pods to be admitted with the webhook down", TIMEOUT, || {
         Ok(!metadata::is_injected(&lab)?)
     })
 }

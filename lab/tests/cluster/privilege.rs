@@ -13,7 +13,7 @@ fn as_account(name: &str) -> String {
 /// The check polls, since a pod that is being replaced still counts.
 pub fn assert_nothing_is_privileged(lab: &Lab) -> Result<()> {
     lab.wait_for("unprivileged pods alone", TIMEOUT, || {
-        let pods = lab.kubectl().list(&["pods", "-n", NAMESPACE])?;
+        let pods = lab.poolkeeper_pods("")?;
         Ok(pods.iter().map(|pod| &pod["spec"]).all(|spec| {
             let context = &spec["containers"][0]["securityContext"];
             let mut mounts = spec["containers"][0]["volumeMounts"].as_array().into_iter().flatten();

@@ -16,7 +16,7 @@ fn an_outage_causes_no_repair_and_a_stopped_runtime_does() -> Result<()> {
     let before = (kubelet_invocation(&node), runtime_run()?);
 
     cluster.stop_api_server()?;
-    cluster.wait_for("the kubelet to miss its Lease for a while", TIMEOUT, || {
+    cluster.wait_slowly_for("the kubelet to miss its Lease for a while", TIMEOUT, || {
         Ok(node.journal("kubelet")?.matches("Failed to ensure lease exists").count() >= 7)
     })?;
     cluster.start_api_server()?;

@@ -64,7 +64,7 @@ fn a_change_that_kills_the_kubelet_reaches_one_node_which_recovers_within_a_minu
     cluster.edit_pool(json!({"rollout": {"steadyFor": "4s"}}))?;
     cluster.cli(&["rollout", "retry", POOL])?;
     cluster.wait_for_rollout("none", |_| {})?;
-    assert_eq!(cluster.kubectl().configz("node-3")?["port"], 10260);
+    assert_eq!(cluster.configz("node-3")?["port"], 10260);
     Ok(())
 }
 
@@ -109,7 +109,7 @@ fn an_api_outage_does_not_fail_a_good_revision() -> Result<()> {
     cluster.start_api_server()?;
     cluster.edit_pool(json!({"rollout": {"soak": "3s"}}))?;
     cluster.wait_for_rollout("none", |_| {})?;
-    assert_eq!(cluster.kubectl().configz("node-1")?["containerLogMaxFiles"], 7);
+    assert_eq!(cluster.configz("node-1")?["containerLogMaxFiles"], 7);
     Ok(())
 }
 
@@ -161,7 +161,7 @@ fn a_kubelet_that_is_healthy_but_shuts_out_the_api_server_is_rolled_back() -> Re
     cluster.configure("loopback", json!({"kubelet": {"address": "127.0.0.1"}}))?;
     let failure = cluster.wait_for_halt()?;
     assert!(failure["message"].as_str().unwrap().contains("reach the kubelet"), "{failure:#}");
-    assert_eq!(cluster.kubectl().configz("node-1")?["address"], "0.0.0.0");
+    assert_eq!(cluster.configz("node-1")?["address"], "0.0.0.0");
     Ok(())
 }
 

@@ -43,9 +43,9 @@ fn a_good_change_reaches_three_nodes_while_a_budgeted_workload_stays_available()
     assert_eq!((drained.len(), cluster.held_nodes()?.len()), (3, 0));
     assert!(pod_names()?.is_disjoint(&first_pods));
     for node in cluster.nodes() {
-        assert_eq!(cluster.kubectl().configz(node.name())?["maxPods"], 60);
+        assert_eq!(cluster.configz(node.name())?["maxPods"], 60);
     }
-    cluster.wait_for_events(&format!("pool/{POOL}"), &["CanariesPassed", "node-3 runs"])?;
+    cluster.wait_for_events("Pool", POOL, &["CanariesPassed", "node-3 runs"])?;
     let status: Value = serde_json::from_str(&cluster.cli(&["status", POOL, "-o", "json"])?)?;
     assert_eq!(status["nodes"][2]["revision"], revision);
     Ok(())
@@ -76,7 +76,7 @@ fn paused_fragments_land_as_one_with_a_reboot_and_can_be_undone() -> Result<()> 
 
     let revision = cluster.wait_for_rollout("none", |_| {})?;
     assert_ne!(node.boot_id()?, boot);
-    assert_eq!(cluster.kubectl().configz("node-1")?["protectKernelDefaults"], true);
+    assert_eq!(cluster.configz("node-1")?["protectKernelDefaults"], true);
     assert_eq!(node.sysctl("vm.swappiness")?, "7");
     assert_eq!(node.sh("stat -c %a /var/lib/kubelet/seccomp/audit.json")?, "600\n");
     let history: Value =
@@ -86,7 +86,7 @@ fn paused_fragments_land_as_one_with_a_reboot_and_can_be_undone() -> Result<()> 
     let overrides = json!({"spec": {"runtimeClassName": "second"}}).to_string();
     cluster.kubectl().run(&["run", "p", "--image", WORKLOAD_IMAGE, "--overrides", &overrides])?;
     cluster.wait_for("a pod of the new handler", TIMEOUT, || {
-        Ok(cluster.kubectl().get(&["pod", "p"])?["status"]["phase"] == "Running")
+        Ok(cluster.fetch("/api/v1/namespaces/default/pods/p")?["status"]["phase"] == "Running")
     })?;
 
     // A rollback heeds neither a pause nor a window. It does not destroy a pod that has no owner.
@@ -144,7 +144,7 @@ fn nodes_come_and_go_midway_and_drift_is_reported_then_repaired() -> Result<()> 
     cluster.wait_for_pool("the new node", |status| {
         status["state"] == "Updated" && status["updatedNodes"] == 2
     })?;
-    assert_eq!(cluster.kubectl().configz("node-3")?["containerLogMaxFiles"], 7);
+    assert_eq!(cluster.configz("node-3")?["containerLogMaxFiles"], 7);
 
     let (wanted, run) = (new.read(DROP_IN)?, kubelet_invocation(&new));
     new.write(DROP_IN, wanted.replace('7', "8"))?;

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::harness::{Cluster, POOL, TIMEOUT, message};
 
 fn wait_for_status(cluster: &Cluster, expected: i32, words: &[&str]) -> Result<()> {
-    cluster.wait_for(&format!("status {expected} with {words:?}"), TIMEOUT, || {
+    cluster.wait_slowly_for(&format!("status {expected} with {words:?}"), TIMEOUT, || {
         let (status, text) = cluster.cli_status(&["status"])?;
         anyhow::ensure!(
             status == expected && words.iter().all(|word| text.contains(word)),

@@ -11,7 +11,7 @@ use crate::privilege::assert_nothing_is_privileged;
 fn an_upgrade_in_mid_rollout_strands_no_node_even_without_the_managing_agent() -> Result<()> {
     let release = first_release()?;
     let lab = Lab::for_test(2)?;
-    lab.install_release(&release)?;
+    lab.install_first_release(&release)?;
     let cluster = Cluster::in_lab(lab)?;
     // The time is long enough for the agent to be replaced before the host has committed.
     cluster.edit_pool(json!({"rollout": {"steadyFor": "75s"}}))?;
@@ -36,7 +36,7 @@ fn an_upgrade_in_mid_rollout_strands_no_node_even_without_the_managing_agent() -
     cluster.install_poolkeeper()?;
     cluster.wait_for_rollout("none", |_| {})?;
     for node in cluster.nodes() {
-        assert_eq!(cluster.kubectl().configz(node.name())?["maxPods"], 60);
+        assert_eq!(cluster.configz(node.name())?["maxPods"], 60);
         // A host that 0.1.0 has changed gets the guard that notices a kubelet's upgrade.
         let hook = "test -L /etc/systemd/system/kubelet.service.wants/poolkeeper-guard.service";
         cluster.wait_for("the new guard", TIMEOUT, || node.sh(hook).map(|_| true))?;

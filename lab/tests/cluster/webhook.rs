@@ -17,7 +17,7 @@ fn attempt(lab: &Lab, args: &[&str]) -> Result<(bool, String)> {
         let output = lab.kubectl().command()?.args(args).args(extra).output()?;
         anyhow::Ok((output.status.success(), String::from_utf8(output.stderr)?))
     };
-    lab.wait_for("a review", TIMEOUT, || {
+    lab.wait_slowly_for("a review", TIMEOUT, || {
         answer = Some(run(&["--dry-run=server"])?)
             .filter(|outcome| !outcome.1.contains("this object was not checked"));
         Ok(answer.is_some())
@@ -189,9 +189,7 @@ fn on_openshift_every_early_unpause_is_refused_and_the_last_is_allowed() -> Resu
     openshift.assert_refused("rendered-worker-d")?;
 
     kubectl.run(&["scale", DEPLOYMENT, "-n", NAMESPACE, "--replicas=0"])?;
-    lab.wait_for("its pods to go", TIMEOUT, || {
-        Ok(kubectl.list(&["pods", "-n", NAMESPACE])?.is_empty())
-    })?;
+    lab.wait_for("its pods to go", TIMEOUT, || Ok(lab.poolkeeper_pods("")?.is_empty()))?;
     lab.wait_for_webhook("not-reached")?;
     assert!(openshift.set_paused(false)?.0 && openshift.ask_for(&invalid)?.0);
     lab.poolkeeper(&["uninstall"])?.run()?;

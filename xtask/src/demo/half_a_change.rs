@@ -48,9 +48,6 @@ pub fn play(lab: &Lab) -> Result<()> {
         let status = &lab.fetch("/apis/poolkeeper.dev/v1alpha1/pools/workers")?["status"];
         Ok(status["state"] == "Updated" && status["rollout"]["target"] != "none")
     })?;
-    ensure!(
-        lab.kubectl().configz(node.name())?["evictionSoft"] == soft,
-        "the change was not applied"
-    );
+    ensure!(lab.configz(node.name())?["evictionSoft"] == soft, "the change was not applied");
     show_kubectl(lab, &["get", "pools"])
 }

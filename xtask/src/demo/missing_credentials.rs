@@ -43,7 +43,7 @@ pub fn play(lab: &Lab) -> Result<()> {
     ensure!(pods.iter().all(|pod| pod["spec"]["nodeName"] == "node-1"), "a pod got past the gate");
     show_pods("shop")?;
     let mut status = String::new();
-    lab.wait_for("the gate's cause", TIMEOUT, || {
+    lab.wait_slowly_for("the gate's cause", TIMEOUT, || {
         status = printed(&mut lab.poolkeeper(&["status", "new"])?)?;
         Ok(status.contains("pull/unauthorized"))
     })?;

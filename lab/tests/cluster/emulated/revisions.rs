@@ -78,7 +78,7 @@ fn first_content() -> Value {
 fn roll_out_sysctls(cluster: &Cluster, node: &Host) -> Result<String> {
     cluster.configure("settings", first_content())?;
     let revision = cluster.wait_for_rollout("none", |_| {})?;
-    assert_eq!(cluster.kubectl().configz(NODE)?["containerLogMaxFiles"], 7);
+    assert_eq!(cluster.configz(NODE)?["containerLogMaxFiles"], 7);
     assert_has_first_sysctls(node)?;
     Ok(revision)
 }
@@ -93,7 +93,7 @@ fn roll_back_a_change_that_kills_the_kubelet(cluster: &Cluster, node: &Host) -> 
     let failure = cluster.wait_for_halt()?;
     assert_eq!(failure["cause"]["id"], "kubelet/port-in-use", "{failure:#}");
     assert_eq!(our_files(node)?, files);
-    assert_eq!(cluster.kubectl().configz(NODE)?["port"], 10250);
+    assert_eq!(cluster.configz(NODE)?["port"], 10250);
     assert_has_first_sysctls(node)
 }
 
@@ -142,7 +142,7 @@ fn protect_kernel_defaults_with_a_reboot(cluster: &Cluster, node: &Host, old: &s
     cluster.wait_until_ready(node)?;
     cluster.wait_for_rollout(old, |_| {})?;
     // Such a kubelet sets no sysctl, so this value came from the revision's file.
-    assert_eq!(cluster.kubectl().configz(NODE)?["protectKernelDefaults"], true);
+    assert_eq!(cluster.configz(NODE)?["protectKernelDefaults"], true);
     assert_eq!(node.sysctl("kernel.panic")?, "10");
     assert_has_first_sysctls(node)
 }
