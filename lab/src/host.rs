@@ -15,6 +15,8 @@ use crate::{Run, cgroups, process};
 
 const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/files");
 const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin";
+/// With a whole path, Rust starts the program without copying this process's page tables.
+const NSENTER: &str = "/usr/bin/nsenter";
 /// The limit for a boot or a shutdown, which take a few seconds on an idle machine.
 const POWER_TIMEOUT: Duration = Duration::from_secs(90);
 const EMULATED_BOOT_TIMEOUT: Duration = Duration::from_secs(400);
@@ -125,7 +127,7 @@ impl Host {
     /// A program of the host's, to be run there as root.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
         let init = self.init_pid()?;
-        let mut command = Command::new(if self.is_emulated() { "bash" } else { "nsenter" });
+        let mut command = Command::new(if self.is_emulated() { "bash" } else { NSENTER });
         command.env_clear().envs([("PATH", PATH), ("HOME", "/root")]);
         if self.is_emulated() {
             command.arg(self.state.join("remote.sh")).arg(program);
@@ -153,7 +155,7 @@ impl Host {
     pub(crate) fn command_in_network(&self, program: impl AsRef<OsStr>) -> Result<Command> {
         let supervisor = process::recorded_in(&self.state.join("supervisor.pid"));
         let supervisor = supervisor.context("the lab is not up; run `cargo xtask lab up`")?;
-        let mut command = Command::new("nsenter");
+        let mut command = Command::new(NSENTER);
         command.arg(format!("-t{}", supervisor.as_raw_nonzero())).arg("-n").arg(program);
         Ok(command)
     }

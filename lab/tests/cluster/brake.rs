@@ -75,9 +75,9 @@ fn three_new_nodes_that_fail_alike_stop_the_autoscaler_until_one_is_healthy() ->
     Ok(())
 }
 
-#[test]
-fn machines_that_never_come_are_explained_and_braked_until_the_user_lets_go() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn machines_that_never_come_are_explained_and_braked_until_the_user_lets_go(
+    cluster: &Cluster,
+) -> Result<()> {
     cluster.define_kind(KARPENTER, "NodeClaim", "Cluster")?;
     cluster.define_kind(CLUSTER_API, "Machine", "Namespaced")?;
     let refusal = json!({"type": "Launched", "status": "Unknown", "reason": "LaunchFailed",
@@ -112,8 +112,8 @@ fn machines_that_never_come_are_explained_and_braked_until_the_user_lets_go() ->
         json!({"groups": ["default/md"], "brake": {"after": "1s", "stopEngine": true}}),
     )?;
 
-    wait_for_brake(&cluster, Some("never-joined"))?;
-    wait_for_growth(&cluster, [("asked", 9), ("usable", 1), ("neverJoined", 4)])?;
+    wait_for_brake(cluster, Some("never-joined"))?;
+    wait_for_growth(cluster, [("asked", 9), ("usable", 1), ("neverJoined", 4)])?;
     let ids = ["scale/max-size-reached", "scale/quota-exceeded", "scale/stockout"];
     cluster.wait_for_pool("every obstacle", |status| {
         let obstacles = status["growth"]["obstacles"].as_array().into_iter().flatten();
@@ -138,6 +138,6 @@ fn machines_that_never_come_are_explained_and_braked_until_the_user_lets_go() ->
     };
     wait_for_exempt(3)?;
     cluster.cli(&["rollout", "release-brake", POOL])?;
-    wait_for_brake(&cluster, None)?;
+    wait_for_brake(cluster, None)?;
     wait_for_exempt(1)
 }

@@ -23,12 +23,13 @@ fn kill_pod(cluster: &Cluster, pod: &Value) -> Result<()> {
     host.sh(&format!("ctr --namespace k8s.io tasks kill --signal KILL {id}")).map(drop)
 }
 
-#[test]
-fn killing_both_operators_in_turn_never_exceeds_max_unavailable() -> Result<()> {
-    let cluster = Cluster::start(3)?;
-    cluster.configure("fewer-pods", json!({"kubelet": {"maxPods": 60}}))?;
+pub fn killing_both_operators_in_turn_never_exceeds_max_unavailable(
+    cluster: &Cluster,
+) -> Result<()> {
+    let old = cluster.wait_for_state("Updated")?["rollout"]["target"].take();
+    cluster.configure("fewer-pods", json!({"kubelet": {"maxPods": 50}}))?;
     let (mut killed_leaders, mut struck_slots) = (BTreeSet::new(), BTreeSet::new());
-    cluster.wait_for_rollout("none", |status| {
+    cluster.wait_for_rollout(old.as_str().unwrap(), |status| {
         let mut disrupted: BTreeSet<_> = cluster.held_nodes().unwrap().into_iter().collect();
         let is_changing = |state: &Value| {
             state["spec"]["order"].is_object() && state["status"]["attempt"]["phase"] != "Applied"
@@ -49,14 +50,14 @@ fn killing_both_operators_in_turn_never_exceeds_max_unavailable() -> Result<()> 
         }
 
         let (slot, leader) =
-            (status["rollout"]["slots"][0]["node"].to_string(), leader(&cluster).unwrap());
+            (status["rollout"]["slots"][0]["node"].to_string(), leader(cluster).unwrap());
         if !again.is_empty() && !struck_slots.contains(&slot) && !killed_leaders.contains(&leader) {
             let pods = cluster.pods("operator").unwrap();
             let is_leader =
                 |pod: &&Value| leader.starts_with(pod["metadata"]["name"].as_str().unwrap());
             // In the last round, both operators are killed at once.
             let victims = pods.iter().filter(|pod| is_leader(pod) || struck_slots.len() == 2);
-            if victims.filter(|pod| kill_pod(&cluster, pod).is_ok()).count() > 0 {
+            if victims.filter(|pod| kill_pod(cluster, pod).is_ok()).count() > 0 {
                 struck_slots.insert(slot);
                 killed_leaders.insert(leader);
             }
@@ -65,7 +66,7 @@ fn killing_both_operators_in_turn_never_exceeds_max_unavailable() -> Result<()> 
     assert!(killed_leaders.len() >= 2, "{killed_leaders:?}");
     assert_eq!(cluster.held_nodes()?.len(), 0);
     for node in cluster.nodes() {
-        assert_eq!(cluster.configz(node.name())?["maxPods"], 60);
+        assert_eq!(cluster.configz(node.name())?["maxPods"], 50);
     }
     Ok(())
 }

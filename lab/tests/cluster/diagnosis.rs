@@ -102,9 +102,7 @@ fn live_faults_are_named_and_clear_after_their_cure() -> Result<()> {
     what_is_forbidden_is_named(&cluster)
 }
 
-#[test]
-fn with_nothing_installed_a_kubelets_own_log_names_the_cause() -> Result<()> {
-    let lab = Lab::for_test(1)?;
+pub fn with_nothing_installed_a_kubelets_own_log_names_the_cause(lab: &Lab) -> Result<()> {
     let node = lab.node("node-1")?;
     let serve_logs = "featureGates: {NodeLogQuery: true}\nenableSystemLogQuery: true";
     node.sh(&format!(
@@ -114,7 +112,7 @@ fn with_nothing_installed_a_kubelets_own_log_names_the_cause() -> Result<()> {
     lab.configz("node-1")?;
     node.sh("systemctl stop containerd")?;
     lab.wait_slowly_for("a cause from the log", TIMEOUT, || {
-        let report = diagnose(&lab, &["--cluster", "--node=node-1"])?;
+        let report = diagnose(lab, &["--cluster", "--node=node-1"])?;
         let cause = &report["causes"][0];
         let mut evidence = cause["evidence"].as_array().into_iter().flatten();
         Ok(cause["id"] == "runtime/down" && evidence.any(|quote| quote["path"] == log))

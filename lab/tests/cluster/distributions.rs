@@ -6,9 +6,7 @@ use serde_json::json;
 
 use crate::harness::{Cluster, POOL, TIMEOUT, message, object};
 
-#[test]
-fn a_host_that_cannot_be_managed_says_why_once_and_is_still_observed() -> Result<()> {
-    let lab = Lab::for_test(1)?;
+pub fn a_host_that_cannot_be_managed_says_why_once_and_is_still_observed(lab: Lab) -> Result<()> {
     let node = lab.node("node-1")?;
     // Such a system has few of the usual programs.
     node.sh("echo ID=bottlerocket >/etc/os-release; rm /usr/bin/timeout")?;

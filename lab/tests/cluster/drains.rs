@@ -25,9 +25,9 @@ fn fewer_pods() -> Value {
     json!({"kubelet": {"maxPods": 60}})
 }
 
-#[test]
-fn a_drain_spares_local_data_and_marked_pods_until_the_pool_opts_in() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_drain_spares_local_data_and_marked_pods_until_the_pool_opts_in(
+    cluster: &Cluster,
+) -> Result<()> {
     let apps = [
         ("plain", json!({}), json!([])),
         ("scratch", json!({}), json!([{"name": "work", "emptyDir": {}}])),
@@ -42,12 +42,13 @@ fn a_drain_spares_local_data_and_marked_pods_until_the_pool_opts_in() -> Result<
         cluster.kubectl().apply(deployment)?;
     }
     apps.iter().try_for_each(|(app, ..)| cluster.wait_for_pods(app, 1).map(drop))?;
-    let pods = || {
-        cluster.kubectl().run(&[
-            "get",
-            "pods",
-            "-ojsonpath={.items[*].metadata['name','deletionTimestamp']}",
-        ])
+    // Each pod's name, and whether it is being deleted.
+    let pods = || -> Result<Vec<(Value, bool)>> {
+        let pods = cluster.fetch_items("/api/v1/namespaces/default/pods")?;
+        let metadata = pods.iter().map(|pod| &pod["metadata"]);
+        Ok(metadata
+            .map(|pod| (pod["name"].clone(), pod["deletionTimestamp"].is_string()))
+            .collect())
     };
     let first_pods = pods()?;
     let change = fragment("fewer-pods", fewer_pods());
@@ -74,13 +75,13 @@ fn a_drain_spares_local_data_and_marked_pods_until_the_pool_opts_in() -> Result<
     wait_for_block(&["do-not-disrupt=true", "safe-to-evict=false"], "emptyDir")?;
     cluster.edit_pool(json!({"rollout": {"evictProtectedPods": true}}))?;
     cluster.wait_for_rollout("none", |_| {})?;
-    assert!(pods()?.split_whitespace().all(|pod| !first_pods.contains(pod)));
+    assert!(pods()?.iter().all(|pod| first_pods.iter().all(|first| first.0 != pod.0)));
     Ok(())
 }
 
-#[test]
-fn a_cordoned_node_is_skipped_and_a_cordon_during_our_drain_stays() -> Result<()> {
-    let cluster = Cluster::start(2)?;
+pub fn a_cordoned_node_is_skipped_and_a_cordon_during_our_drain_stays(
+    cluster: &Cluster,
+) -> Result<()> {
     let (first, second) = (cluster.node_in_turn(0)?, cluster.node_in_turn(1)?);
     let first_run = kubelet_invocation(&first);
     cluster.kubectl().run(&["cordon", first.name()])?;

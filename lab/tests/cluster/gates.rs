@@ -113,16 +113,16 @@ fn a_pool_without_credentials_or_a_shim_takes_no_work_and_says_why() -> Result<(
     Ok(())
 }
 
-#[test]
-fn a_new_node_gets_the_last_good_revision_before_it_takes_work() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_new_node_gets_the_last_good_revision_before_it_takes_work(
+    cluster: &Cluster,
+) -> Result<()> {
     cluster.configure("pods", json!({"kubelet": {"maxPods": 120}}))?;
     let good = cluster.wait_for_rollout("none", |_| {})?;
     cluster.edit_pool(json!({"rollout": {"soak": "1h"}}))?;
     cluster.configure("pods", json!({"kubelet": {"maxPods": 130}}))?;
     cluster.wait_for_state("Soaking")?;
 
-    JoiningNode::boot(&cluster, "new")?.join("")?;
+    JoiningNode::boot(cluster, "new")?.join("")?;
     cluster.wait_for_node("new", "its gate to say what to run", |node| {
         assert!(is_gated(node));
         gate(node, "Revision").starts_with("NotOptedIn") && gate(node, "Revision").contains(OPT_IN)

@@ -29,6 +29,11 @@ pub fn fragment(name: &str, mut content: Value) -> Value {
     fragment
 }
 
+/// A managed pool of all nodes, with short rollout times.
+fn pool_spec() -> Value {
+    json!({"nodeSelector": {}, "mode": "Manage", "rollout": {"soak": "3s", "steadyFor": "4s"}})
+}
+
 /// An id that changes with each start of the kubelet.
 pub fn kubelet_invocation(host: &Host) -> String {
     host.sh("systemctl show --property=InvocationID kubelet").unwrap()
@@ -50,14 +55,25 @@ impl Cluster {
     /// As [`Cluster::start`], where poolkeeper is installed already.
     pub fn in_lab(lab: Lab) -> Result<Cluster> {
         let cluster = Cluster(lab);
-        let rollout = json!({"soak": "3s", "steadyFor": "4s"});
-        cluster.kubectl().apply(object(
-            "Pool",
-            POOL,
-            json!({"nodeSelector": {}, "mode": "Manage", "rollout": rollout}),
-        ))?;
+        cluster.kubectl().apply(object("Pool", POOL, pool_spec()))?;
         cluster.wait_for_state("Updated")?;
         Ok(cluster)
+    }
+
+    /// Deletes every NodeConfig and undoes every edit of the Pool, for the next scenario. Returns
+    /// when no node runs a revision.
+    pub fn reset(&self) -> Result<()> {
+        self.kubectl().run(&["delete", "nodeconfigs", "--all"])?;
+        // A Pool that was paused must not start on a NodeConfig whose deletion it has not seen.
+        self.wait_for_pool("no revision", |status| status["renderedRevision"] == "none")?;
+        let patch = json!([{"op": "replace", "path": "/spec", "value": pool_spec()}]).to_string();
+        self.kubectl().run(&["patch", "pool", POOL, "--type=json", "--patch", &patch])?;
+        let is_reset = |status: &Value| {
+            status["state"] == "Updated"
+                && status["rollout"]["target"] == "none"
+                && status["updatedNodes"] == self.nodes().len()
+        };
+        self.wait_for_pool("the reset", is_reset).map(drop)
     }
 
     pub fn edit_pool(&self, spec: Value) -> Result<()> {
@@ -130,11 +146,13 @@ impl Cluster {
         Ok(status["rollout"]["target"].as_str().unwrap().to_owned())
     }
 
-    /// Waits until the rollout has stopped and let go, and gives the failure.
+    /// Waits until the rollout has stopped and let go, and gives the latest failure.
     pub fn wait_for_halt(&self) -> Result<Value> {
         let halted =
             |status: &Value| status["state"] == "Halted" && status["rollout"]["slots"].is_null();
-        Ok(self.wait_for_pool("the rollout to halt", halted)?["rollout"]["failures"][0].take())
+        let status = self.wait_for_pool("the rollout to halt", halted)?;
+        let failures = status["rollout"]["failures"].as_array();
+        Ok(failures.and_then(|failures| failures.last()).unwrap().clone())
     }
 
     /// The nodes that were ever given an order.

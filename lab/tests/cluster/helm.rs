@@ -96,9 +96,10 @@ fn the_chart_is_installed_upgraded_and_removed_in_mid_rollout() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn the_image_archive_runs_in_containerd_and_kubectl_finds_the_plugin() -> Result<()> {
-    let (cluster, folder) = (Cluster::start(1)?, tempfile::tempdir()?);
+pub fn the_image_archive_runs_in_containerd_and_kubectl_finds_the_plugin(
+    cluster: &Cluster,
+) -> Result<()> {
+    let folder = tempfile::tempdir()?;
     let (node, archive) = (cluster.node("node-1")?, folder.path().join("image.tar"));
     Image::of_poolkeeper()?.save("localhost/poolkeeper:saved", &archive)?;
     node.command("ctr")?

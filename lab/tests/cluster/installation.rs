@@ -6,9 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Cluster, DROP_IN, TIMEOUT};
 
-#[test]
-fn an_agents_token_writes_its_own_report_and_nothing_else() -> Result<()> {
-    let cluster = Cluster::start(2)?;
+pub fn an_agents_token_writes_its_own_report_and_nothing_else(cluster: &Cluster) -> Result<()> {
     let agents = cluster.pods("agent")?;
     let agent = agents.iter().find(|pod| pod["spec"]["nodeName"] == "node-1").unwrap();
     let bound =
@@ -131,9 +129,7 @@ pub fn assert_nothing_is_left(cluster: &Cluster) -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn uninstalling_in_mid_rollout_leaves_nothing_stuck() -> Result<()> {
-    let cluster = Cluster::start(2)?;
+pub fn uninstalling_in_mid_rollout_leaves_nothing_stuck(cluster: &Cluster) -> Result<()> {
     cluster.kubectl().run(&["run", "stranger", "-n", NAMESPACE, "--image=absent"])?;
     let (status, text) = cluster.cli_status(&["uninstall"])?;
     assert!(status == 2 && text.contains("also contains other pods: stranger"), "{text}");
@@ -148,7 +144,7 @@ fn uninstalling_in_mid_rollout_leaves_nothing_stuck() -> Result<()> {
 
     let (status, text) = cluster.cli_status(&["uninstall"])?;
     assert!(status == 0 && text.contains("workers has a rollout in progress"), "{text}");
-    assert_nothing_is_left(&cluster)?;
+    assert_nothing_is_left(cluster)?;
     assert!(cluster.kubectl().get(&["namespace", NAMESPACE]).is_err());
     assert_eq!(cluster.configz(node.name())?["maxPods"], 60);
 

@@ -172,13 +172,11 @@ fn join_stops_at_a_bridge_over_the_control_plane_and_goes_on_once_it_has_moved()
     Ok(())
 }
 
-#[test]
-fn a_machine_that_joins_again_after_a_reset_is_a_new_node() -> Result<()> {
+pub fn a_machine_that_joins_again_after_a_reset_is_a_new_node(cluster: &Cluster) -> Result<()> {
     const PROFILE: &str = "/var/lib/kubelet/seccomp/profile.json";
-    let cluster = Cluster::start(1)?;
     cluster.configure("seccomp", json!({"files": {PROFILE: {"content": "{}"}}}))?;
     cluster.wait_for_rollout("none", |_| {})?;
-    let new = JoiningNode::boot(&cluster, "new")?;
+    let new = JoiningNode::boot(cluster, "new")?;
     let pass_the_gates = || -> Result<Value> {
         cluster.opt_in("new")?;
         let node = cluster.wait_for_node("new", "its taint to go", |node| !is_gated(node))?;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod brake;
+mod combined;
 mod compatibility;
 mod compliance;
 mod crashes;

@@ -134,11 +134,10 @@ fn the_default_install_diagnoses_and_scans_without_privilege() -> Result<()> {
     })
 }
 
-#[test]
-fn a_patched_node_state_changes_no_host_without_a_pool_that_manages_it() -> Result<()> {
-    let lab = Lab::for_test(1)?;
-    lab.install_poolkeeper()?;
-    let (node, cluster) = (lab.node("node-1")?, Cluster::around(lab));
+pub fn a_patched_node_state_changes_no_host_without_a_pool_that_manages_it(
+    cluster: &Cluster,
+) -> Result<()> {
+    let node = cluster.node("node-1")?;
     let (kubectl, run) = (cluster.kubectl(), kubelet_invocation(&node));
     let content = json!({"kubelet": {"containerLogMaxFiles": 7}});
     cluster.configure("logs", content.clone())?;

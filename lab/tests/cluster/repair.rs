@@ -5,9 +5,7 @@ use serde_json::json;
 
 use crate::harness::{Cluster, TIMEOUT, kubelet_invocation};
 
-#[test]
-fn an_outage_causes_no_repair_and_a_stopped_runtime_does() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn an_outage_causes_no_repair_and_a_stopped_runtime_does(cluster: &Cluster) -> Result<()> {
     let node = cluster.node("node-1")?;
     let policy = json!({"enabled": true, "after": "1s", "every": "1s", "restarts": 10});
     cluster.edit_pool(json!({"repair": policy}))?;

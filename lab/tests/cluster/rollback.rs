@@ -68,14 +68,14 @@ fn a_change_that_kills_the_kubelet_reaches_one_node_which_recovers_within_a_minu
     Ok(())
 }
 
-#[test]
-fn a_node_rolls_back_with_the_api_server_cut_off_and_the_agent_and_guard_killed() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_node_rolls_back_with_the_api_server_cut_off_and_the_agent_and_guard_killed(
+    cluster: &Cluster,
+) -> Result<()> {
     let node = cluster.node("node-1")?;
     take_port(&node)?;
     let old_kubelet = kubelet_invocation(&node);
     cluster.configure("port", taken_port())?;
-    let written = wait_for_write(&cluster, &node)?;
+    let written = wait_for_write(cluster, &node)?;
     cluster.cut_off(&node)?;
     // The old kubelet would start a killed agent again, so until it goes the agent is frozen.
     cluster.signal(&node, "agent", "STOP")?;
@@ -84,7 +84,7 @@ fn a_node_rolls_back_with_the_api_server_cut_off_and_the_agent_and_guard_killed(
         Ok(kubelet_invocation(&node) != old_kubelet)
     })?;
     cluster.signal(&node, "agent", "KILL")?;
-    wait_for_recovery(&cluster, &node)?;
+    wait_for_recovery(cluster, &node)?;
     println!("healthy again {:.0?} after the write", written.elapsed());
     assert!(written.elapsed() < RECOVERY_LIMIT, "{:?}", written.elapsed());
     assert!(node.sh("pgrep -f '^/[a-z/]*/poolkeeper agent'").is_err());
@@ -94,14 +94,12 @@ fn a_node_rolls_back_with_the_api_server_cut_off_and_the_agent_and_guard_killed(
     Ok(())
 }
 
-#[test]
-fn an_api_outage_does_not_fail_a_good_revision() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn an_api_outage_does_not_fail_a_good_revision(cluster: &Cluster) -> Result<()> {
     let node = cluster.node("node-1")?;
     // The host watches for as long as the soak, so the outage cannot come too late.
     cluster.edit_pool(json!({"rollout": {"soak": "1h"}}))?;
     cluster.configure("logs", json!({"kubelet": {"containerLogMaxFiles": 7}}))?;
-    wait_for_write(&cluster, &node)?;
+    wait_for_write(cluster, &node)?;
     cluster.stop_api_server()?;
     cluster.wait_for("the needless rollback", TIMEOUT, || {
         Ok(node.read(JOURNAL)?.contains("RolledBack"))
@@ -137,10 +135,9 @@ fn a_failure_that_appears_only_after_the_rollouts_reboot_is_rolled_back() -> Res
     Ok(())
 }
 
-#[test]
-fn a_committed_revision_that_fails_after_a_power_cut_is_rolled_back_by_the_host_alone() -> Result<()>
-{
-    let cluster = Cluster::start(1)?;
+pub fn a_committed_revision_that_fails_after_a_power_cut_is_rolled_back_by_the_host_alone(
+    cluster: &Cluster,
+) -> Result<()> {
     let node = cluster.node("node-1")?;
     install_port_holder(&node)?;
     cluster.configure("port", taken_port())?;
@@ -149,15 +146,15 @@ fn a_committed_revision_that_fails_after_a_power_cut_is_rolled_back_by_the_host_
     cluster.cut_off(&node)?;
     node.power_cut()?;
     node.power_on()?;
-    wait_for_recovery(&cluster, &node)?;
+    wait_for_recovery(cluster, &node)?;
     cluster.wait_for("the rollback's record", TIMEOUT, || {
         Ok(node.read(JOURNAL)?.contains("RolledBack"))
     })
 }
 
-#[test]
-fn a_kubelet_that_is_healthy_but_shuts_out_the_api_server_is_rolled_back() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_kubelet_that_is_healthy_but_shuts_out_the_api_server_is_rolled_back(
+    cluster: &Cluster,
+) -> Result<()> {
     cluster.configure("loopback", json!({"kubelet": {"address": "127.0.0.1"}}))?;
     let failure = cluster.wait_for_halt()?;
     assert!(failure["message"].as_str().unwrap().contains("reach the kubelet"), "{failure:#}");
@@ -165,9 +162,9 @@ fn a_kubelet_that_is_healthy_but_shuts_out_the_api_server_is_rolled_back() -> Re
     Ok(())
 }
 
-#[test]
-fn a_revision_that_cuts_the_host_off_is_rolled_back_by_the_host_and_halted() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_revision_that_cuts_the_host_off_is_rolled_back_by_the_host_and_halted(
+    cluster: &Cluster,
+) -> Result<()> {
     let node = cluster.node("node-1")?;
     let sysctls = json!({"net.ipv4.conf.all.arp_ignore": 8,
         "net.ipv4.neigh.eth0.mcast_solicit": 0, "net.ipv4.neigh.eth0.ucast_solicit": 0});
@@ -187,10 +184,8 @@ fn a_revision_that_cuts_the_host_off_is_rolled_back_by_the_host_and_halted() -> 
     cluster.wait_until_ready(&node)
 }
 
-#[test]
-fn a_rollback_needs_no_free_disk_and_keeps_labels() -> Result<()> {
+pub fn a_rollback_needs_no_free_disk_and_keeps_labels(cluster: &Cluster) -> Result<()> {
     const FILE: &str = "/etc/poolkeeper/files/theirs";
-    let cluster = Cluster::start(1)?;
     let node = cluster.node("node-1")?;
     node.write(FILE, "theirs")?;
     node.sh(&format!("setfattr -n security.selinux -v theirs_t {FILE} {CONTAINERD}"))?;

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use crate::drains::is_held;
 use crate::harness::{Cluster, DROP_IN, POOL, TIMEOUT, fragment, kubelet_invocation, message};
 
-#[test]
-fn a_good_change_reaches_three_nodes_while_a_budgeted_workload_stays_available() -> Result<()> {
-    let cluster = Cluster::start(3)?;
+pub fn a_good_change_reaches_three_nodes_while_a_budgeted_workload_stays_available(
+    cluster: &Cluster,
+) -> Result<()> {
     cluster.deploy_workload(3, 2)?;
     let pod_names = || -> Result<BTreeSet<String>> {
         Ok(cluster.kubectl().run(&["get", "pods", "-oname"])?.lines().map(String::from).collect())
@@ -51,9 +51,9 @@ fn a_good_change_reaches_three_nodes_while_a_budgeted_workload_stays_available()
     Ok(())
 }
 
-#[test]
-fn paused_fragments_land_as_one_with_a_reboot_and_can_be_undone() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn paused_fragments_land_as_one_with_a_reboot_and_can_be_undone(
+    cluster: &Cluster,
+) -> Result<()> {
     let node = cluster.node("node-1")?;
     let (boot, runtime_config) = (node.boot_id()?, node.read("/etc/containerd/config.toml")?);
     cluster.cli(&["rollout", "pause", POOL])?;
@@ -104,9 +104,7 @@ fn paused_fragments_land_as_one_with_a_reboot_and_can_be_undone() -> Result<()> 
     Ok(())
 }
 
-#[test]
-fn a_rollout_waits_for_its_window_and_names_a_blocking_budget() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_rollout_waits_for_its_window_and_names_a_blocking_budget(cluster: &Cluster) -> Result<()> {
     cluster.deploy_workload(1, 1)?;
     let never = json!([{"start": "00:00", "duration": "0s", "timeZone": "Asia/Tokyo"}]);
     cluster.edit_pool(json!({"rollout": {"windows": never, "drainTimeout": "12s"}}))?;
@@ -130,9 +128,9 @@ fn a_rollout_waits_for_its_window_and_names_a_blocking_budget() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn nodes_come_and_go_midway_and_drift_is_reported_then_repaired() -> Result<()> {
-    let cluster = Cluster::start(2)?;
+pub fn nodes_come_and_go_midway_and_drift_is_reported_then_repaired(
+    cluster: &Cluster,
+) -> Result<()> {
     let second = cluster.node_in_turn(1)?;
     cluster.edit_pool(json!({"rollout": {"steadyFor": "12s"}}))?;
     cluster.configure("logs", json!({"kubelet": {"containerLogMaxFiles": 7}}))?;

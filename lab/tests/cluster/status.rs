@@ -17,13 +17,10 @@ fn wait_for_status(cluster: &Cluster, expected: i32, words: &[&str]) -> Result<(
     })
 }
 
-#[test]
-fn undo_and_status_say_when_no_operator_is_there_and_name_each_way_out() -> Result<()> {
-    let cluster = Cluster::start(1)?;
-    cluster.configure("logs", json!({"kubelet": {"containerLogMaxFiles": 7}}))?;
-    cluster.wait_for_rollout("none", |_| {})?;
-    wait_for_status(&cluster, 0, &["Updated"])?;
-
+/// The pool must have rolled out one revision.
+pub fn undo_and_status_say_when_no_operator_is_there_and_name_each_way_out(
+    cluster: &Cluster,
+) -> Result<()> {
     // Frozen, the operator neither renews its Lease nor gives it up, as when it is cut off.
     let node = cluster.node("node-1")?;
     cluster.signal(&node, "operator", "STOP")?;
@@ -42,16 +39,16 @@ fn undo_and_status_say_when_no_operator_is_there_and_name_each_way_out() -> Resu
     assert_ne!(cluster.fetch(&lease)?["spec"]["holderIdentity"].as_str().unwrap(), "");
     let (status, text) = cluster.cli_status(&["rollout", "undo", POOL])?;
     assert!(status == 1 && text.contains("saved in the Pool, but no operator"), "{status}: {text}");
-    wait_for_status(&cluster, 1, &["No operator is running", "guard --revert"])?;
+    wait_for_status(cluster, 1, &["No operator is running", "guard --revert"])?;
 
     cluster.kubectl().run(&["taint", "node", "node-1", &format!("{TAINT}:NoSchedule")])?;
     wait_for_status(
-        &cluster,
+        cluster,
         1,
         &["the Pool workers still have the start-up taint", "kubectl taint node node-1"],
     )?;
     cluster.edit_pool(json!({"nodeSelector": {"matchLabels": {"a": "b"}}}))?;
-    wait_for_status(&cluster, 1, &["no Pool selects them"])?;
+    wait_for_status(cluster, 1, &["no Pool selects them"])?;
     cluster.edit_pool(json!({"nodeSelector": {"matchLabels": null}}))?;
     cluster.kubectl().run(&[
         "scale",
@@ -60,15 +57,13 @@ fn undo_and_status_say_when_no_operator_is_there_and_name_each_way_out() -> Resu
         NAMESPACE,
         "--replicas=1",
     ])?;
-    wait_for_status(&cluster, 0, &["the nodes run the revision none"])?;
+    wait_for_status(cluster, 0, &["the nodes run the revision none"])?;
 
     node.sh("systemctl stop kubelet")?;
-    wait_for_status(&cluster, 1, &["The kubelet is down", "systemctl restart kubelet"])
+    wait_for_status(cluster, 1, &["The kubelet is down", "systemctl restart kubelet"])
 }
 
-#[test]
-fn with_no_working_probe_a_rollout_says_so_and_waits() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn with_no_working_probe_a_rollout_says_so_and_waits(cluster: &Cluster) -> Result<()> {
     cluster.kubectl().run(&["delete", "serviceaccount", "poolkeeper-probe", "-n", NAMESPACE])?;
     let settings = json!({"containerLogMaxFiles": 7, "clusterDNS": ["10.96.0.53"]});
     let files = json!({"/etc/containerd/certs.d/mirror.example/hosts.toml": {"content": "server = \"https://mirror.example\"\n[host]\n"}});
@@ -77,7 +72,7 @@ fn with_no_working_probe_a_rollout_says_so_and_waits() -> Result<()> {
         assert_eq!(cluster.ordered_nodes().unwrap().len(), 0);
         message(pool, "Degraded").contains("no probe pod works")
     })?;
-    wait_for_status(&cluster, 1, &["poolkeeper-probe", "skipProbes"])?;
+    wait_for_status(cluster, 1, &["poolkeeper-probe", "skipProbes"])?;
 
     // The lab has no cluster DNS, so that probe fails beforehand and is not asked again.
     cluster.kubectl().run(&["create", "serviceaccount", "poolkeeper-probe", "-n", NAMESPACE])?;
@@ -85,5 +80,5 @@ fn with_no_working_probe_a_rollout_says_so_and_waits() -> Result<()> {
         .wait_for_pool("a baseline", |pool| pool["rollout"]["slots"][0]["baseline"].is_object())?;
     assert_eq!(status["rollout"]["slots"][0]["baseline"]["probes"], json!(["Network", "Pull"]));
     cluster.wait_for_rollout("none", |_| {})?;
-    wait_for_status(&cluster, 0, &["Updated"])
+    wait_for_status(cluster, 0, &["Updated"])
 }

@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Cluster, POOL, object};
 
-#[test]
-fn a_live_node_and_its_plan_are_judged_at_a_target_version() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn a_live_node_and_its_plan_are_judged_at_a_target_version(cluster: &Cluster) -> Result<()> {
     let node = cluster.node("node-1")?;
     let has_cgroup_v1 = node.sh("stat -fc %T /sys/fs/cgroup")?.trim() != "cgroup2fs";
     cluster.configure(
@@ -36,7 +34,7 @@ fn a_live_node_and_its_plan_are_judged_at_a_target_version() -> Result<()> {
     let plan = &judge(&["rollout", "plan"])?["plans"][0]["upgrade"];
     assert!(plan["problems"].to_string().contains("SizeMemoryBackedVolumes"), "{plan:#}");
     assert_eq!(plan["not_judged"], json!([]));
-    a_pool_whose_agents_have_not_reported_gets_no_plan(&cluster)
+    a_pool_whose_agents_have_not_reported_gets_no_plan(cluster)
 }
 
 fn a_pool_whose_agents_have_not_reported_gets_no_plan(cluster: &Cluster) -> Result<()> {

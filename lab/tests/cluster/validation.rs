@@ -5,9 +5,9 @@ use serde_json::json;
 
 use crate::harness::{Cluster, POOL, kubelet_invocation, message, object};
 
-#[test]
-fn invalid_revisions_and_pools_that_may_not_manage_touch_no_node() -> Result<()> {
-    let cluster = Cluster::start(2)?;
+pub fn invalid_revisions_and_pools_that_may_not_manage_touch_no_node(
+    cluster: &Cluster,
+) -> Result<()> {
     let runs = || cluster.nodes().iter().map(kubelet_invocation).collect::<Vec<_>>();
     let first_runs = runs();
     let is_refused = |why: &'static str| {

@@ -197,16 +197,16 @@ fn on_openshift_every_early_unpause_is_refused_and_the_last_is_allowed() -> Resu
     Ok(())
 }
 
-#[test]
-fn an_invalid_node_config_is_refused_before_and_after_a_rotation() -> Result<()> {
-    let cluster = Cluster::start(1)?;
+pub fn an_invalid_node_config_is_refused_before_and_after_a_rotation(
+    cluster: &Cluster,
+) -> Result<()> {
     let kubectl = cluster.kubectl();
     kubectl.run(&["rollout", "status", DEPLOYMENT, "-n", NAMESPACE, "--timeout=300s"])?;
     cluster.wait_for_webhook("reached")?;
     kubectl.apply(object("NodeConfig", "a", json!({"pools": [POOL]})))?;
     let edit = |kubelet: Value| {
         let patch = json!({"spec": {"kubelet": kubelet}}).to_string();
-        attempt(&cluster, &["patch", "nodeconfig/a", "--type=merge", "-p", &patch])
+        attempt(cluster, &["patch", "nodeconfig/a", "--type=merge", "-p", &patch])
     };
     let assert_refused = |kubelet: Value, words: &str| {
         let (is_admitted, text) = edit(kubelet)?;

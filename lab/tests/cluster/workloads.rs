@@ -48,11 +48,10 @@ fn wait_for_withdrawal(cluster: &Cluster) -> Result<String> {
     Ok(status["rollout"]["failures"][0]["message"].as_str().unwrap().to_owned())
 }
 
-#[test]
-fn a_threshold_beyond_the_memory_is_refused_and_one_just_within_it_stops_at_the_canary()
--> Result<()> {
-    let cluster = Cluster::start(2)?;
-    assert_refused(&cluster, soft_eviction("500Gi"), "evictionSoft[memory.available] at 500Gi")?;
+pub fn a_threshold_beyond_the_memory_is_refused_and_one_just_within_it_stops_at_the_canary(
+    cluster: &Cluster,
+) -> Result<()> {
+    assert_refused(cluster, soft_eviction("500Gi"), "evictionSoft[memory.available] at 500Gi")?;
     let tailoring = json!({"values": soft_eviction("500Gi")["kubelet"]});
     let spec = json!({"pools": [POOL], "profile": "strict", "tailoring": tailoring});
     cluster.kubectl().apply(object("ComplianceScan", "strict", spec))?;
@@ -71,7 +70,7 @@ fn a_threshold_beyond_the_memory_is_refused_and_one_just_within_it_stops_at_the_
 
     cluster.edit_pool(json!({"rollout": {"soak": "2m"}}))?;
     cluster.configure("harmful", soft_eviction("99.99%"))?;
-    let failure = wait_for_withdrawal(&cluster)?;
+    let failure = wait_for_withdrawal(cluster)?;
     assert!(failure.contains("MemoryPressure"), "{failure}");
     let canary = cluster.node_in_turn(0)?;
     cluster.wait_for_node(canary.name(), "the pressure to end", |node| {
