@@ -7,6 +7,7 @@
 
 use foldhash::HashMap;
 use poolkeeper_model::evidence::Pattern;
+use wide::bytemuck::pod_read_unaligned;
 use wide::i16x8;
 
 const GRAM: usize = 8;
@@ -86,8 +87,9 @@ impl Prefilter {
     /// A bit for each gram that may be a literal's.
     #[inline(always)]
     fn lanes(&self, window: &[u8; REACH]) -> u8 {
-        let [a, b, c, d] = hashes(window).map(|hash| u32::from(self.table[hash]));
-        (a + 2 * b + 4 * c + 8 * d) as u8
+        let [a, b, c, d] = hashes(window);
+        let hit = |hash: usize| u32::from(self.table[hash]);
+        (hit(a) + 2 * hit(b) + 4 * hit(c) + 8 * hit(d)) as u8
     }
 
     #[inline(never)]
@@ -128,17 +130,26 @@ impl Prefilter {
 /// The hashes of the grams at 0, 4, 8 and 12.
 #[inline(always)]
 fn hashes(window: &[u8; REACH]) -> [usize; LANES] {
-    let load = |from: usize| {
-        let pair = |i| i16::from_le_bytes([window[from + 2 * i], window[from + 2 * i + 1]]);
-        i16x8::from_array(std::array::from_fn(pair)) | i16x8::splat(0x2020)
-    };
-    let weights = |a, b| i16x8::from_array([a, b, a, b, a, b, a, b]);
-    let sums = load(0).dot(weights(30_011, -23_417)) + load(STRIDE).dot(weights(-27_763, 19_379));
-    (sums >> 5_u32).to_array().map(|sum| sum as u32 as usize % TABLE_SIZE)
+    const LOWER_CASE: i16x8 = i16x8::splat(0x2020);
+    const FIRST_WEIGHTS: i16x8 = weights(30_011, -23_417);
+    const SECOND_WEIGHTS: i16x8 = weights(-27_763, 19_379);
+    let load = |from: usize| pod_read_unaligned::<i16x8>(&window[from..from + STEP]) | LOWER_CASE;
+    let sums = load(0).dot(FIRST_WEIGHTS) + load(STRIDE).dot(SECOND_WEIGHTS);
+    let index = |sum: i32| sum as u32 as usize % TABLE_SIZE;
+    // An array's `map` is slow in the debug build, which the tests run.
+    let [a, b, c, d] = (sums >> 5_u32).to_array();
+    [index(a), index(b), index(c), index(d)]
 }
 
+const fn weights(a: i16, b: i16) -> i16x8 {
+    i16x8::from_array([a, b, a, b, a, b, a, b])
+}
+
+/// There must be no more than [`REACH`] bytes.
 fn padded(bytes: &[u8]) -> [u8; REACH] {
-    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+    let mut window = [0; REACH];
+    window[..bytes.len()].copy_from_slice(bytes);
+    window
 }
 
 /// Sets the bit that makes a letter lower case. `verify` rejects the false matches that this causes
