@@ -11,9 +11,10 @@ use crate::{cargo, record};
 
 const EMULATED_NODE: &str = "emulated";
 
-/// Each of these waits for about five minutes and uses little CPU. They run beside the others from
-/// the start, because in their alphabetical place they would keep the run going by themselves.
-const WAITING_TESTS: [&str; 2] = ["live_faults_are_named", "cuts_off_the_only_operator"];
+/// Each of these waits for minutes and uses little CPU. They run beside the others from the start,
+/// because in their alphabetical place they would keep the run going by themselves.
+const WAITING_TESTS: [&str; 3] =
+    ["live_faults_are_named", "cuts_off_the_only_operator", "forwarding_cannot_be_turned_off"];
 
 #[derive(clap::Subcommand)]
 pub enum Task {
@@ -57,7 +58,7 @@ pub struct TestArgs {
     /// Run only the tests whose names contain one of these
     filters: Vec<String>,
     /// How many labs to run at once. A test mostly waits, so this may exceed the cores
-    #[arg(short, long, default_value_t = 5)]
+    #[arg(short, long, default_value_t = 6)]
     jobs: u8,
     /// Run the slow tests on an emulated node instead, one at a time
     #[arg(long, conflicts_with = "jobs")]
