@@ -63,19 +63,15 @@ format_disk() {
   ln -s ../run var/run
   for name in "${HIDDEN[@]}"; do
     mknod ".lab/hidden/$name" c 0 0 # overlayfs reads this as "deleted"
-    mkdir -p ".lab/usr/$name"
   done
+  mkdir -p "${HIDDEN[@]/#/.lab/usr/}"
 }
 
 install_system() {
-  local name
+  local units=/usr/lib/systemd/system
   mkdir usr/local/{bin,sbin}
-  for name in "${STARTED_UNITS[@]}" "${OTHER_UNITS[@]}"; do
-    cp "/usr/lib/systemd/system/$name" usr/lib/systemd/system/
-  done
-  for name in "${STARTED_UNITS[@]}"; do
-    ln -s "/usr/lib/systemd/system/$name" etc/systemd/system/sysinit.target.wants/
-  done
+  cp "${STARTED_UNITS[@]/#/$units/}" "${OTHER_UNITS[@]/#/$units/}" ".$units/"
+  ln -s "${STARTED_UNITS[@]/#/$units/}" etc/systemd/system/sysinit.target.wants/
   ln -s multi-user.target usr/lib/systemd/system/default.target
   ln -s /usr/lib/cni/{bridge,host-local,loopback} opt/cni/bin/
   cp -a /etc/{alternatives,ld.so.cache} etc/
