@@ -124,12 +124,8 @@ pub fn machines_that_never_come_are_explained_and_braked_until_the_user_lets_go(
 
     let wait_for_exempt = |count: usize| {
         cluster.wait_for(&format!("{count} exempt Machines"), TIMEOUT, || {
-            let machines = cluster.fetch(MACHINES)?["items"].take();
-            let notes = machines
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|machine| &machine["metadata"]["annotations"]);
+            let machines = cluster.fetch_items(MACHINES)?;
+            let notes = machines.iter().map(|machine| &machine["metadata"]["annotations"]);
             Ok(notes
                 .filter(|annotations| annotations["cluster.x-k8s.io/skip-remediation"].is_string())
                 .count()

@@ -24,7 +24,7 @@ fn exercise_pool(cluster: &Cluster) -> Result<()> {
     cluster.wait_for_rollout("none", |_| {})?;
     cluster.kubectl().apply(object("ComplianceScan", "cis", json!({"pools": [POOL]})))?;
     cluster.wait_for("a proposal", TIMEOUT, || {
-        let scan = cluster.fetch("/apis/poolkeeper.dev/v1alpha1/compliancescans/cis")?;
+        let scan = cluster.compliance_scan("cis")?;
         Ok(scan["status"]["remediation"]["state"] == "AwaitingApproval")
     })?;
     cluster.configure(

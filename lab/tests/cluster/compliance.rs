@@ -18,7 +18,7 @@ fn scan(cluster: &Cluster, spec: &Value) -> Result<Value> {
 fn wait(cluster: &Cluster, what: &str, test: impl Fn(&Value) -> bool) -> Result<Value> {
     let mut scan = Value::Null;
     let waited = cluster.wait_for(what, TIMEOUT * 2, || {
-        scan = cluster.fetch("/apis/poolkeeper.dev/v1alpha1/compliancescans/hardening")?;
+        scan = cluster.compliance_scan("hardening")?;
         let is_current = scan["status"]["observedGeneration"] == scan["metadata"]["generation"];
         Ok(is_current && test(&scan["status"]))
     });

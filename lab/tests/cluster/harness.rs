@@ -110,6 +110,10 @@ impl Cluster {
         self.fetch(&format!("{API}/nodestates/{node}"))
     }
 
+    pub fn compliance_scan(&self, name: &str) -> Result<Value> {
+        self.fetch(&format!("{API}/compliancescans/{name}"))
+    }
+
     pub fn node_objects(&self) -> Result<Vec<Value>> {
         self.fetch_items("/api/v1/nodes")
     }

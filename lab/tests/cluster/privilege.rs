@@ -106,7 +106,7 @@ fn the_default_install_diagnoses_and_scans_without_privilege() -> Result<()> {
     cluster.kubectl().apply(object("ComplianceScan", "cis", json!({"pools": [POOL]})))?;
     let mut scan = Value::Null;
     cluster.wait_for("the scan", TIMEOUT, || {
-        scan = cluster.fetch("/apis/poolkeeper.dev/v1alpha1/compliancescans/cis")?["status"].take();
+        scan = cluster.compliance_scan("cis")?["status"].take();
         Ok(scan["phase"] == "Done")
     })?;
     println!("{scan:#}\n{:#}", cluster.node_state("node-1")?);

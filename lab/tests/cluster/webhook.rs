@@ -163,12 +163,8 @@ fn on_openshift_every_early_unpause_is_refused_and_the_last_is_allowed() -> Resu
     let pool = || lab.fetch(&format!("/apis/{GROUP}/v1/machineconfigpools/worker"));
     let wait_for_event = |reason: &str| {
         lab.wait_for(reason, TIMEOUT, || {
-            let events = lab.fetch("/api/v1/namespaces/default/events")?;
-            Ok(events["items"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .any(|event| event["reason"] == reason))
+            let events = lab.fetch_items("/api/v1/namespaces/default/events")?;
+            Ok(events.iter().any(|event| event["reason"] == reason))
         })
     };
     wait_for_event("PausedBadRender")?;

@@ -56,7 +56,7 @@ pub fn a_threshold_beyond_the_memory_is_refused_and_one_just_within_it_stops_at_
     let spec = json!({"pools": [POOL], "profile": "strict", "tailoring": tailoring});
     cluster.kubectl().apply(object("ComplianceScan", "strict", spec))?;
     cluster.wait_for("the tailoring to be refused", TIMEOUT, || {
-        let scan = cluster.fetch("/apis/poolkeeper.dev/v1alpha1/compliancescans/strict")?;
+        let scan = cluster.compliance_scan("strict")?;
         Ok(scan["status"]["phase"] == "Invalid"
             && scan["status"]["message"].to_string().contains("500Gi"))
     })?;
