@@ -83,7 +83,7 @@ impl Lab {
     /// The default install, which only observes. Returns when every node's agent has said so.
     pub fn install_observer(&self) -> Result<()> {
         let image = self.push_poolkeeper()?;
-        self.apply_manifests(&mut self.poolkeeper(&["install", "--image", &image])?)?;
+        self.kubectl().apply(self.poolkeeper(&["install", "--image", &image])?.run()?)?;
         self.wait_for_reports(|status| status["observesOnly"] == true)
     }
 
@@ -95,7 +95,7 @@ impl Lab {
     }
 
     /// Validation would have kubectl read the schemas of most of the API in every test. The test of
-    /// the quick start applies the same manifests with validation.
+    /// the quick start applies the manifests of `--manage` with validation.
     fn apply_manifests(&self, install: &mut Command) -> Result<()> {
         let mut apply = self.kubectl().command()?;
         apply.args(["apply", "--validate=false", "-f-"]);
